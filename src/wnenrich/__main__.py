@@ -1,0 +1,3 @@
+from wnenrich.cli import main
+
+main()

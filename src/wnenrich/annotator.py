@@ -1,0 +1,224 @@
+"""From records to links: the one path that a single pair and a whole file both take."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from wnenrich.arrays import offsets_of
+from wnenrich.errors import InputError, LimitError, SettingsError
+from wnenrich.files import PathLike, write_whole
+from wnenrich.formats.corpus import Corpus, read_records
+from wnenrich.formats.layouts import split_name
+from wnenrich.formats.records import Question, Record, without_surrogates
+from wnenrich.formats.report import Report, excerpt
+from wnenrich.links.linker import Linker
+from wnenrich.settings import BUILTIN, Settings
+from wnenrich.store.pairs import Annotations, Pair
+from wnenrich.text.answers import align_answers
+from wnenrich.text.pipelines import BuiltinPipeline, Pipeline, SpacyPipeline
+from wnenrich.text.tokens import Tokens
+from wnenrich.threads import ordered_map
+from wnenrich.wordnet.lexicon import WordNet, bundled_wordnet
+from wnenrich.wordnet.senses import Senses, unpack_sets
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+
+MAX_CHARACTERS = 100_000_000
+_ENGLISH_SHARE = 0.2  # English prose has about half of its tokens in WordNet.
+
+
+class Annotator:
+    """Finds the links of passages and questions. Picklable, and safe to share between threads.
+
+    spacy: a pipeline's name or folder, to take tokens, tags and dependency heads from.
+    wordnet: an index made by `build_index`, in place of WordNet 3.0.
+    rule: any other field of `Settings`.
+
+    >>> pair = Annotator(chi=3).annotate("Parrots talk.", "What has keratin?")
+    >>> pair.question.z[2], pair.question.hops[2]
+    (array([0], dtype=int32), array([3], dtype=uint8))
+    """
+
+    def __init__(
+        self, chi: int = 3, *, spacy: PathLike | None = None, wordnet: PathLike | None = None, **rule: Any
+    ) -> None:
+        settings = Settings.from_dict({"chi": chi, **rule})
+        self._sources = {"spacy": _lasting(spacy), "wordnet": _lasting(wordnet)}
+        self.wordnet = WordNet(wordnet) if wordnet else bundled_wordnet()
+        self._pipeline: Pipeline = SpacyPipeline(spacy) if spacy else BuiltinPipeline()
+        name = self._pipeline.name
+        self.settings = dataclasses.replace(
+            settings, wordnet=self.wordnet.source, tokenizer=name, tagger=name
+        )
+        self._senses = Senses(self.wordnet, settings)
+        edges = self.wordnet.edges(settings.relations)
+        self._linker = Linker(len(self.wordnet), *edges, settings.chi, settings.max_distance)
+
+    @classmethod
+    def from_settings(
+        cls, settings: Settings, *, spacy: PathLike | None = None, wordnet: PathLike | None = None
+    ) -> "Annotator":
+        """The annotator that gives exactly these settings. `spacy` and `wordnet` say where those are now."""
+        if settings.tokenizer == BUILTIN:
+            spacy = None
+        elif spacy is None:
+            spacy = settings.tokenizer.split(":")[1]
+        annotator = cls(**settings.to_dict() | {"spacy": spacy, "wordnet": wordnet})
+        for name in settings.differences(annotator.settings):
+            raise SettingsError(
+                f"These settings need the {name} {getattr(settings, name)}, but found "
+                f"{getattr(annotator.settings, name)}. Name the right one with "
+                + ("--wordnet." if name == "wordnet" else "--spacy.")
+            )
+        return annotator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self).from_settings, **self._sources), (self.settings,)
+
+    def annotate(self, passage: str, question: str = "") -> Pair:
+        """Link one passage and one question."""
+        if not isinstance(passage, str) or not isinstance(question, str):
+            raise InputError(
+                f"The passage and the question must be strings, not {excerpt(passage)} and {excerpt(question)}."
+            )
+        record = Record(without_surrogates(passage), [Question(without_surrogates(question))])
+        return next(self._annotate([record], Report())[0].pairs(self.settings))
+
+    def annotate_records(self, records: Iterable[Record], *, jobs: int | None = None) -> Iterator[Pair]:
+        """Link many records on `jobs` threads (by default, one a core), and yield their pairs in order."""
+        for annotations in self._run(_corpus(records), lambda annotations: annotations, Report(), jobs):
+            yield from annotations.pairs(self.settings)
+
+    def annotate_batches(
+        self, records: Iterable[Record], *, jobs: int | None = None, report: Report | None = None
+    ) -> Iterator["pa.RecordBatch"]:
+        """As `annotate_records`, but yield the rows of format 1. `report` is filled in on the way."""
+        from wnenrich.store.arrow import to_arrow
+        from wnenrich.store.schema import schema_with
+
+        finish = partial(to_arrow, schema=schema_with(self.settings))
+        return self._run(_corpus(records), finish, report or Report(), jobs)
+
+    def annotate_file(
+        self,
+        source: PathLike,
+        target: PathLike | None = None,
+        *,
+        jobs: int | None = None,
+        strict: bool = False,
+        progress: Progress | None = None,
+        **reading: Any,
+    ) -> Report:
+        """Annotate any supported file into Parquet. `target` appears only when it is whole.
+
+        strict: refuse an input that needs any repair.
+        progress: called with the number of passages done, and their total.
+        reading: the options of `read_records`.
+        """
+        from wnenrich.store.parquet import write_batches
+        from wnenrich.store.schema import schema_with
+
+        report = Report()
+
+        def batches(corpus: Corpus) -> Iterator["pa.RecordBatch"]:
+            done = 0
+            for batch in self.annotate_batches(corpus, jobs=jobs, report=report):
+                if strict:
+                    report.refuse_repairs(corpus.name)
+                yield batch
+                done += batch.num_rows
+                if progress:
+                    progress(done, len(corpus))
+
+        corpus = read_records(source, **reading)
+        with write_whole(target or default_target(source, self.settings.chi), inputs=(source,)) as file:
+            write_batches(file, schema_with(self.settings), batches(corpus))
+        if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:
+            logging.getLogger("wnenrich").warning(
+                "Only %.1f%% of the tokens in %s have WordNet senses, so it has few links. Is it in English?",
+                100 * report.wordnet_tokens / report.tokens,
+                source,
+            )
+        return report
+
+    def _run(
+        self, corpus: Corpus, finish: Callable[[Annotations], Result], report: Report, jobs: int | None
+    ) -> Iterator[Result]:
+        def work(chunk: list[Record]) -> tuple[list[Result], Report]:
+            found = Report()
+            return [finish(annotations) for annotations in self._annotate(chunk, found, corpus.name)], found
+
+        for results, found in ordered_map(work, corpus.chunks(report), jobs):
+            report.add(found)
+            yield from results
+
+    def _annotate(
+        self, records: list[Record], report: Report, source: str = "the input"
+    ) -> list[Annotations]:
+        """Annotate the records together or, if that passes a limit, in halves."""
+        texts = [record.context for record in records]
+        texts += [question.text for record in records for question in record.questions]
+        try:
+            if sum(map(len, texts)) > MAX_CHARACTERS:
+                raise LimitError(f"it has over {MAX_CHARACTERS:,} characters. Split it")
+            return [self._link(records, self._pipeline(texts), report)]
+        except LimitError as error:
+            if len(records) == 1:
+                raise LimitError(
+                    f"Cannot annotate the passage {excerpt(texts[0])} of {source}: {error}."
+                ) from None
+        half = len(records) // 2
+        return self._annotate(records[:half], report, source) + self._annotate(records[half:], report, source)
+
+    def _link(self, records: list[Record], tokens: Tokens, report: Report) -> Annotations:
+        sets, set_ids = self._senses.of_tokens(tokens)
+        question_offsets = offsets_of([len(record.questions) for record in records]) + len(records)
+        links = self._linker.link(tokens.offsets, question_offsets, unpack_sets(sets), set_ids)
+        align_answers(records, tokens, report)
+        report.add(
+            Report(tokens=len(set_ids), wordnet_tokens=int(np.count_nonzero(set_ids)), links=len(links.z))
+        )
+        return Annotations(records, tokens, links)
+
+
+def annotate_file(
+    source: PathLike,
+    target: PathLike | None = None,
+    chi: int = 3,
+    *,
+    jobs: int | None = None,
+    strict: bool = False,
+    layout: str | None = None,
+    encoding: str = "utf-8",
+    columns: Mapping[str, str | None] | None = None,
+    **options: Any,
+) -> Report:
+    """`Annotator(chi, **options).annotate_file(source, target, ...)` in one call."""
+    return Annotator(chi, **options).annotate_file(
+        source, target, jobs=jobs, strict=strict, layout=layout, encoding=encoding, columns=columns
+    )
+
+
+def default_target(source: PathLike, chi: int) -> Path:
+    return Path(source).parent / f"{split_name(Path(source))[0]}.chi{chi}.parquet"
+
+
+def _corpus(records: Iterable[Record]) -> Corpus:
+    return records if isinstance(records, Corpus) else Corpus(records)
+
+
+def _lasting(source: PathLike | None) -> str | None:
+    """A name or path that still holds after a change of directory."""
+    if source is None:
+        return None
+    return str(Path(source).resolve()) if Path(source).exists() else os.fspath(source)

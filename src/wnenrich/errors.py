@@ -1,0 +1,31 @@
+"""The errors that a user's input can cause."""
+
+import importlib
+from types import ModuleType
+
+
+class Error(Exception):
+    """Base of every error that wnenrich and kar_reader raise on purpose."""
+
+
+class InputError(Error):
+    """A file or a text cannot be read as what it should be."""
+
+
+class SettingsError(Error, ValueError):
+    """An option has a value that cannot be used."""
+
+
+class LimitError(InputError):
+    """The input is past a documented limit."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise Error(
+            f"This needs {error.name}, which the '{extra}' extra installs. "
+            f'In your copy of wnenrich, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Input files of every layout become the same records."""

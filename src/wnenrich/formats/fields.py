@@ -1,0 +1,240 @@
+"""From parsed JSON values and table rows to records."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from wnenrich.errors import InputError, SettingsError
+from wnenrich.formats.records import Answer, Question, Record
+from wnenrich.formats.report import excerpt
+
+# The names that each field goes by, best first, as `_plain` spells them.
+NAMES = {
+    "context": ("context",),
+    "question": ("question",),
+    "id": ("qid", "id"),
+    "title": ("title",),
+    "answer": ("answers", "answer", "answertext", "answerstext"),
+    "answer_start": ("answerstart", "answersanswerstart"),
+    "is_impossible": ("isimpossible",),
+    "questions": ("qas", "questions"),
+    "children": ("data", "paragraphs"),
+    "detected": ("detectedanswers",),
+}
+RENAMABLE = ("context", "question", "id", "title", "answer", "answer_start")
+MAX_NESTING = 100
+
+_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
+_GROUPED = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
+_WHOLE = re.compile(r"(-?\d{1,18})([.,]0*)?")
+_FLAGS = {
+    "true": True,
+    "yes": True,
+    "1": True,
+    "1.0": True,
+    "false": False,
+    "no": False,
+    "0": False,
+    "0.0": False,
+}
+
+
+class FieldError(InputError):
+    """A value is not what its field needs. The layout's reader adds the file and the place."""
+
+
+class Fields:
+    """Finds each field among an object's keys, whatever their case and spacing."""
+
+    def __init__(self, columns: Mapping[str, str | None]) -> None:
+        if unknown := set(columns) - set(RENAMABLE):
+            raise SettingsError(f"There is no field {min(unknown)!r}. Choose from: {', '.join(RENAMABLE)}.")
+        self.named = {field: name for field, name in columns.items() if name is not None}
+        self._names = NAMES | {field: (_plain(name),) for field, name in self.named.items()}
+        self._found: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def keys(self, keys: Iterable[str]) -> dict[str, Any]:
+        """The key that holds each field, or None."""
+        keys = tuple(keys)
+        if (found := self._found.get(keys)) is None:
+            found = {field: _find(keys, names) for field, names in self._names.items()}
+            if len(self._found) < 1000:
+                self._found[keys] = found
+        return found
+
+    def check_header(self, header: list[str], needed: Iterable[str]) -> None:
+        keys = self.keys(header)
+        for field in [*needed, *self.named]:
+            if keys[field] is None:
+                raise self.missing(field, header)
+
+    def missing(self, field: str, keys: Iterable[str]) -> FieldError:
+        found = ", ".join(map(excerpt, list(keys)[:12])) or "nothing"
+        return FieldError(
+            f"found {found}, but no {self.named.get(field, field)!r}. "
+            f"If it has another name, give that with --{field.replace('_', '-')}-column"
+        )
+
+    def records(self, value: Any, title: str | None = None, depth: int = 0) -> Iterator[Record]:
+        """The records in a SQuAD document, article or paragraph, a row, or a list of any of them."""
+        if depth > MAX_NESTING:
+            raise RecursionError
+        if isinstance(value, list):
+            for number, item in enumerate(value, 1):
+                try:
+                    yield from self.records(item, title, depth + 1)
+                except FieldError as error:
+                    raise FieldError(f"item {number}, {error}") from None
+        elif isinstance(value, dict):
+            keys = self.keys(value)
+            if keys["context"] is not None:
+                yield self.record(value, keys, title)
+            elif keys["children"] is not None:
+                title = _label(value.get(keys["title"]), "title") or title
+                yield from self.records(value[keys["children"]], title, depth + 1)
+            elif depth or "header" not in value:  # MRQA files open with a header.
+                raise self.missing("context", value)
+        elif value is not None:
+            raise FieldError(f"found {excerpt(value)} where an object with a 'context' should be")
+
+    def record(self, row: dict[str, Any], keys: dict[str, Any], title: str | None = None) -> Record:
+        context = _text(row[keys["context"]], "context")
+        if keys["questions"] is not None:
+            questions = [self._nested_question(item, context) for item in _items(row[keys["questions"]])]
+        elif keys["question"] is not None:
+            questions = [_question(row, keys, context)]
+        elif keys["answer"] is not None or "question" in self.named:
+            raise self.missing("question", row)
+        else:
+            questions = []
+        own_title = row.get(keys["title"])
+        return Record(context, questions, title if own_title is None else _label(own_title, "title"))
+
+    def _nested_question(self, item: Any, context: str) -> Question:
+        if not isinstance(item, dict):
+            return Question(_text(item, "question"))
+        keys = self.keys(item)
+        if keys["question"] is None:
+            raise self.missing("question", item)
+        return _question(item, keys, context)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_.\-\ufeff]", "", name).casefold()
+
+
+def _find(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    for name in names:
+        matches = [key for key in keys if _plain(key) == name]
+        if len(matches) > 1:
+            raise FieldError(
+                f"both {excerpt(matches[0])} and {excerpt(matches[1])} name one field. Rename one"
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def _question(item: dict[str, Any], keys: dict[str, Any], context: str) -> Question:
+    question = Question(_text(item[keys["question"]], "question"), _label(item.get(keys["id"]), "id"))
+    if keys["is_impossible"] is not None and _flag(item[keys["is_impossible"]]):
+        question.is_impossible = True
+        question.answers = []
+    elif (given := item.get(keys["answer"])) is not None:
+        answers = _answers(given, item.get(keys["answer_start"]))
+        if keys["detected"] is not None:
+            _place_detected(answers, _items(item[keys["detected"]]), context)
+        # A blank answer is no label, but an empty list says that there is no answer.
+        kept = [answer for answer in answers if answer.text and not answer.text.isspace()]
+        question.answers = kept if kept or not answers else None
+    return question
+
+
+def _answers(given: Any, start: Any) -> list[Answer]:
+    if isinstance(given, list):
+        starts = _items(start)
+        return [
+            Answer(_text(_answer_text(item), "answer"), _offset(item.get("answer_start")))
+            if isinstance(item, dict)
+            else Answer(_text(item, "answer"), _offset(starts[i]) if i < len(starts) else None)
+            for i, item in enumerate(given)
+        ]
+    if isinstance(given, dict):
+        return _answers(_answer_text(given), given.get("answer_start")) if given else []
+    return _answers([given], start)
+
+
+def _answer_text(answer: dict[str, Any]) -> Any:
+    if "text" not in answer:
+        raise FieldError(f"an answer has {', '.join(map(excerpt, answer)) or 'nothing'}, but no 'text'")
+    return answer["text"]
+
+
+def _place_detected(answers: list[Answer], detected: list[Any], context: str) -> None:
+    """MRQA keeps inclusive spans apart from the answers, and some of them hold other text."""
+    try:
+        spans = [(int(start), int(end)) for entry in detected for start, end in entry["char_spans"]]
+    except (TypeError, ValueError, KeyError, OverflowError):
+        raise FieldError("each of 'detected_answers' needs 'char_spans', a list of [start, end]") from None
+    for answer in answers:
+        matches = (start for start, end in spans if start >= 0 and context[start : end + 1] == answer.text)
+        answer.answer_start = next(matches, context.find(answer.text))
+
+
+def cell_value(cell: str) -> Any:
+    """The list or object that pandas or `datasets` printed into a table's `answers` cell, or else its text."""
+    if not re.match(r"""\s*(\[\s*)?(\{\s*['"]|\[\s*['"]|\[\s*\]\s*$)""", cell):
+        return cell
+    try:
+        tree = ast.parse(cell.strip(), mode="eval")
+        return ast.literal_eval(_Unwrap().visit(tree))
+    except (SyntaxError, ValueError, TypeError, IndexError, MemoryError):
+        raise FieldError(
+            f"cannot read the answers {excerpt(cell)}. Put plain text in a column 'answer'"
+        ) from None
+
+
+class _Unwrap(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:  # array([...], dtype=object)
+        return node.args[0]
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _text(value: Any, field: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:  # pandas writes NaN for an empty cell.
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value).removesuffix(".0")
+    raise FieldError(f"the {field} is {excerpt(value)}, but must be text")
+
+
+def _label(value: Any, field: str) -> str | None:
+    return _text(value, field) or None
+
+
+def _offset(value: Any) -> int | None:
+    if type(value) is int and abs(value) < 2**62:
+        return value
+    text = _text(value, "answer_start").strip()
+    if text.lower() in _NO_VALUE:
+        return None
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"\D", "", text)
+    if whole := _WHOLE.fullmatch(text):
+        return int(whole[1])
+    raise FieldError(f"the answer_start is {excerpt(value)}, but must be a whole number or be left out")
+
+
+def _flag(value: Any) -> bool:
+    if isinstance(value, bool):
+        return value
+    text = _text(value, "is_impossible").strip().lower()
+    if text not in _FLAGS and text not in _NO_VALUE:
+        raise FieldError(f"is_impossible is {excerpt(value)}, but must be true or false")
+    return _FLAGS.get(text, False)

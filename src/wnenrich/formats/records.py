@@ -1,0 +1,42 @@
+"""What every input layout is read into."""
+
+import re
+
+from msgspec import Struct
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Answer(Struct, gc=False, array_like=True):
+    """`answer_start` counts code points. Annotating checks it and adds the tokens, both inclusive."""
+
+    text: str
+    answer_start: int | None = None
+    first_token: int | None = None
+    last_token: int | None = None
+
+
+class Question(Struct, gc=False, array_like=True):
+    """`answers` is None for an unlabelled question and empty for an unanswerable one.
+
+    An empty list counts as unlabelled if no question of the input has an answer, unless `is_impossible`.
+    """
+
+    text: str
+    id: str | None = None
+    answers: list[Answer] | None = None
+    is_impossible: bool = False
+    source_id: str | None = None
+
+
+class Record(Struct, gc=False, array_like=True):
+    """A passage and its questions."""
+
+    context: str
+    questions: list[Question] = []  # noqa: RUF012 (msgspec copies it)
+    title: str | None = None
+
+
+def without_surrogates(text: str) -> str:
+    """JSON can hold half of a UTF-16 pair, which UTF-8 cannot. U+FFFD takes its place."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,1 @@
+"""The sets Z_w, from the closures of each word."""

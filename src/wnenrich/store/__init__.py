@@ -1,0 +1,1 @@
+"""Annotations as Python objects, Arrow batches and Parquet files."""

@@ -1,0 +1,169 @@
+"""Annotations to Arrow batches and back.
+
+Arrays are made from buffers: `pyarrow.array` imports pandas, which takes longer than annotating a small file.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from wnenrich.arrays import Array, offsets_of
+from wnenrich.formats.records import Answer, Question, Record
+from wnenrich.jit import kernel
+from wnenrich.links.linker import Links
+from wnenrich.store.pairs import Annotations
+from wnenrich.store.schema import ANSWER, QUESTION, SCHEMA, TEXT_COLUMNS
+from wnenrich.text.tokens import Tokens
+
+
+def _array(kind: pa.DataType, length: int, present: Any, *buffers: Any, children: Any = None) -> pa.Array:
+    mask = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    return pa.Array.from_buffers(kind, length, [mask, *map(pa.py_buffer, buffers)], children=children)
+
+
+def _present(values: Sequence[object]) -> Array | None:
+    return np.array([value is not None for value in values]) if None in values else None
+
+
+def _numbers(values: Array, present: Array | None = None) -> pa.Array:
+    return _array(pa.from_numpy_dtype(values.dtype), len(values), present, values)
+
+
+def _positions(values: list[int | None]) -> pa.Array:
+    return _numbers(np.array([value or 0 for value in values], np.int32), _present(values))
+
+
+def _utf8(values: Sequence[str | None]) -> tuple[Array, bytes]:
+    texts: Any = values if all(values) else [value or "" for value in values]
+    joined = "".join(texts)
+    data = joined.encode()
+    offsets = offsets_of(np.fromiter(map(len, texts), np.int32, len(texts)))
+    if len(data) != len(joined):  # From code points to bytes: skip the bytes that continue a character.
+        continuing = np.flatnonzero(np.frombuffer(data, np.uint8) >> 6 == 2)
+        offsets += (continuing - np.arange(len(continuing))).searchsorted(offsets, "right").astype(np.int32)
+    return offsets, data
+
+
+def _strings(values: Sequence[str | None]) -> pa.Array:
+    return _array(pa.string(), len(values), _present(values), *_utf8(values))
+
+
+def _spelled(words: list[str], ids: Array) -> pa.Array:
+    word_offsets, spelling = _utf8(words)
+    offsets = offsets_of(np.diff(word_offsets).take(ids))
+    text = np.empty(offsets[-1], np.uint8)
+    _spell(ids, word_offsets, np.frombuffer(spelling, np.uint8), text)
+    return _array(pa.string(), len(ids), None, offsets, text)
+
+
+@kernel
+def _spell(ids: Array, offsets: Array, spelling: Array, out: Array) -> None:
+    size = 0
+    for word in ids:
+        for k in range(np.uint32(offsets[word]), np.uint32(offsets[word + 1])):
+            out[np.uint32(size)] = spelling[k]
+            size += 1
+
+
+def _lists(offsets: Array, values: pa.Array, present: Array | None = None) -> pa.Array:
+    kind = pa.list_(pa.field("element", values.type))
+    return _array(kind, len(offsets) - 1, present, offsets, children=[values])
+
+
+def text_columns(tokens: Tokens, links: Links) -> list[pa.Array]:
+    """The columns of `TEXT_COLUMNS`, with one row a text."""
+    n_texts = len(tokens.offsets) - 1
+    return [
+        _lists(tokens.offsets, _spelled(tokens.words, tokens.word_ids)),
+        _lists(tokens.offsets, _spelled(tokens.tags, tokens.tag_ids)),
+        _lists(tokens.offsets, _numbers(tokens.starts)),
+        _lists(tokens.offsets, _numbers(tokens.ends)),
+        pa.nulls(n_texts, TEXT_COLUMNS["heads"])
+        if tokens.heads is None
+        else _lists(tokens.offsets, _numbers(tokens.heads)),
+        _lists(tokens.offsets, _lists(links.offsets, _numbers(links.z))),
+        _lists(tokens.offsets, _lists(links.offsets, _numbers(links.hops))),
+    ]
+
+
+def to_arrow(annotations: Annotations, schema: pa.Schema) -> pa.RecordBatch:
+    records = annotations.records
+    questions = [question for record in records for question in record.questions]
+    answer_lists = [question.answers for question in questions]
+    answers = [answer for answers in answer_lists for answer in answers or ()]
+    columns = text_columns(annotations.tokens, annotations.links)
+    answer_columns = [
+        _strings([answer.text for answer in answers]),
+        _positions([answer.answer_start for answer in answers]),
+        _positions([answer.first_token for answer in answers]),
+        _positions([answer.last_token for answer in answers]),
+    ]
+    question_columns = [
+        _strings([question.id for question in questions]),
+        _strings([question.source_id for question in questions]),
+        _strings([question.text for question in questions]),
+        *(column[len(records) :] for column in columns),
+        _lists(
+            offsets_of([len(answers or ()) for answers in answer_lists]),
+            _array(ANSWER, len(answers), None, children=answer_columns),
+            _present(answer_lists),
+        ),
+    ]
+    passage_columns = [
+        _strings([record.title for record in records]),
+        _strings([record.context for record in records]),
+        *(column[: len(records)] for column in columns),
+        _lists(
+            offsets_of([len(record.questions) for record in records]),
+            _array(QUESTION, len(questions), None, children=question_columns),
+        ),
+    ]
+    return pa.RecordBatch.from_arrays(passage_columns, schema=schema)
+
+
+def to_numpy(numbers: pa.Array) -> Array:
+    return np.from_dlpack(numbers).copy()
+
+
+def list_offsets(lists: pa.Array) -> Array:
+    offsets = to_numpy(lists.offsets)
+    return offsets - offsets[0]
+
+
+def joined_column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    """One of `TEXT_COLUMNS` for all the passages and then all the questions."""
+    return pa.concat_arrays(
+        [batch[f"context_{name}"], batch["questions"].flatten().field(f"question_{name}")]
+    )
+
+
+def from_arrow(batch: pa.RecordBatch) -> Annotations:
+    assert batch.schema.equals(SCHEMA)
+    column = {name: joined_column(batch, name) for name in TEXT_COLUMNS}
+    words, tags = (column[name].flatten().dictionary_encode() for name in ("tokens", "tags"))
+    tokens = Tokens(
+        list_offsets(column["tokens"]),
+        to_numpy(column["starts"].flatten()),
+        to_numpy(column["ends"].flatten()),
+        words.dictionary.to_pylist(),
+        to_numpy(words.indices),
+        tags.dictionary.to_pylist(),
+        to_numpy(tags.indices),
+        None if column["heads"].null_count else to_numpy(column["heads"].flatten()),
+    )
+    z, hops = column["z"].flatten(), column["hops"].flatten()
+    links = Links(list_offsets(z), to_numpy(z.flatten()), to_numpy(hops.flatten()))
+
+    asked = batch["questions"].flatten()
+    fields = (asked.field(name).to_pylist() for name in ("question", "id", "answers", "source_id"))
+    questions = (
+        Question(text, name, answers and [Answer(**answer) for answer in answers], answers == [], source_id)
+        for text, name, answers, source_id in zip(*fields, strict=True)
+    )
+    counts = np.diff(list_offsets(batch["questions"])).tolist()
+    rows = zip(batch["context"].to_pylist(), counts, batch["title"].to_pylist(), strict=True)
+    records = [Record(context, list(islice(questions, count)), title) for context, count, title in rows]
+    return Annotations(records, tokens, links)

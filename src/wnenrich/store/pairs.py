@@ -1,0 +1,90 @@
+"""Annotations as Python objects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wnenrich.arrays import Array, Ragged
+from wnenrich.formats.records import Answer, Record
+from wnenrich.links.linker import Links
+from wnenrich.settings import Settings
+from wnenrich.text.tokens import Tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A passage or a question.
+
+    Token i is `text[starts[i]:ends[i]]`. It links to the passage positions `z[i]`, ascending, at the
+    parallel hop counts `hops[i]`. `heads[i]` is its dependency head or -1; `heads` is None without a parser.
+    """
+
+    text: str
+    tokens: list[str]
+    tags: list[str] = field(repr=False)
+    starts: Array = field(repr=False)
+    ends: Array = field(repr=False)
+    heads: Array | None = field(repr=False)
+    z: Ragged = field(repr=False)
+    hops: Ragged = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Text) and all(
+            np.array_equal(value, vars(other)[name])
+            if isinstance(value, np.ndarray)
+            else value == vars(other)[name]
+            for name, value in vars(self).items()
+        )
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A passage and one of its questions. `answers` is None if unlabelled and empty if unanswerable."""
+
+    passage: Text
+    question: Text
+    settings: Settings = field(repr=False)
+    title: str | None = None
+    id: str | None = None
+    source_id: str | None = None
+    answers: list[Answer] | None = None
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Records with their tokens and links, whose texts are all the passages and then all the questions."""
+
+    records: list[Record]
+    tokens: Tokens
+    links: Links
+
+    def pairs(self, settings: Settings) -> Iterator[Pair]:
+        """One pair a question. A passage without questions makes one pair with an empty question and no id."""
+        tokens, links = self.tokens, self.links
+        words = np.array(tokens.words, object).take(tokens.word_ids).tolist()
+        tags = np.array(tokens.tags, object).take(tokens.tag_ids).tolist()
+        bounds = tokens.offsets.tolist()
+
+        def text(string: str, begin: int, end: int) -> Text:
+            offsets = links.offsets[begin : end + 1]
+            own, span = slice(begin, end), slice(offsets[0], offsets[-1])
+            offsets = offsets - span.start
+            heads = None if tokens.heads is None else tokens.heads[own]
+            z, hops = Ragged(offsets, links.z[span]), Ragged(offsets, links.hops[span])
+            return Text(string, words[own], tags[own], tokens.starts[own], tokens.ends[own], heads, z, hops)
+
+        number = len(self.records)
+        for row, record in enumerate(self.records):
+            passage = text(record.context, bounds[row], bounds[row + 1])
+            if not record.questions:
+                yield Pair(passage, text("", 0, 0), settings, record.title)
+            for question in record.questions:
+                asked = text(question.text, bounds[number], bounds[number + 1])
+                yield Pair(
+                    passage, asked, settings, record.title, question.id, question.source_id, question.answers
+                )
+                number += 1

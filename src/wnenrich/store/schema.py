@@ -1,0 +1,93 @@
+"""Format 1: its columns, and the settings in its metadata."""
+
+import hashlib
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from wnenrich.errors import InputError, SettingsError
+from wnenrich.settings import Settings
+
+FORMAT = 1
+METADATA_KEY = b"wnenrich"
+
+
+def _list(item: pa.DataType) -> pa.DataType:
+    return pa.list_(pa.field("element", item))  # Parquet's name for it, so that a file reads back unchanged.
+
+
+TEXT_COLUMNS = {
+    "tokens": _list(pa.string()),
+    "tags": _list(pa.string()),
+    "starts": _list(pa.int32()),
+    "ends": _list(pa.int32()),
+    "heads": _list(pa.int32()),
+    "z": _list(_list(pa.int32())),
+    "hops": _list(_list(pa.uint8())),
+}
+ANSWER = pa.struct(
+    [
+        ("text", pa.string()),
+        ("answer_start", pa.int32()),
+        ("first_token", pa.int32()),
+        ("last_token", pa.int32()),
+    ]
+)
+QUESTION = pa.struct(
+    [
+        ("id", pa.string()),
+        ("source_id", pa.string()),
+        ("question", pa.string()),
+        *((f"question_{name}", kind) for name, kind in TEXT_COLUMNS.items()),
+        ("answers", _list(ANSWER)),
+    ]
+)
+SCHEMA = pa.schema(
+    [
+        ("title", pa.string()),
+        ("context", pa.string()),
+        *((f"context_{name}", kind) for name, kind in TEXT_COLUMNS.items()),
+        ("questions", _list(QUESTION)),
+    ]
+)
+
+
+def _checksum(values: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def schema_with(settings: Settings) -> pa.Schema:
+    values = {"format": FORMAT, **settings.to_dict()}
+    # Parquet's page checksums do not cover the footer, where this is kept.
+    return SCHEMA.with_metadata({METADATA_KEY: json.dumps(values | {"checksum": _checksum(values)})})
+
+
+def settings_of(schema: pa.Schema, name: str) -> Settings:
+    stored = (schema.metadata or {}).get(METADATA_KEY)
+    if stored is None and "context_z" not in schema.names:
+        raise InputError(f"{name} is not an annotated file. Make one with: wnenrich annotate {name}")
+    if stored is None:
+        raise InputError(
+            f"{name} has links but has lost its settings, as happens when pandas, Polars or DuckDB saves a file. "
+            f"Get them back with `wnenrich annotate {name} -o NEW.parquet` and the options that you first used."
+        )
+    damaged = InputError(
+        f"The settings in {name} are damaged. Copy the file again, or annotate its source again."
+    )
+    try:
+        values = json.loads(stored)
+        checksum, newer = values.pop("checksum", None), values["format"] > FORMAT
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise damaged from None
+    if newer:
+        raise InputError(
+            f"{name} has format {values['format']}, but this release reads {FORMAT}. Upgrade wnenrich."
+        )
+    if checksum not in (None, _checksum(values)):
+        raise damaged
+    del values["format"]
+    try:
+        return Settings.from_dict(values)
+    except SettingsError as error:
+        raise InputError(f"{name} is damaged, or needs a newer wnenrich. {error}") from None

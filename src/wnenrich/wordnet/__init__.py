@@ -1,0 +1,1 @@
+"""The WordNet index: look-ups and closures."""
