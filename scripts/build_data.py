@@ -34,8 +34,7 @@ KEY_FEATURES = (
 
 def tagger_tables(folder: Path) -> dict[str, np.ndarray]:
     weights, fixed, tags = (
-        json.loads((folder / f"{folder.name}.{part}.json").read_bytes())
-        for part in ("weights", "tagdict", "classes")
+        json.loads((folder / f"{folder.name}.{part}.json").read_bytes()) for part in ("weights", "tagdict", "classes")
     )
     tags = sorted(tags)
     features = sorted(name for name, row in weights.items() if any(row.values()))
@@ -49,9 +48,7 @@ def tagger_tables(folder: Path) -> dict[str, np.ndarray]:
     keys = ["", *sorted({name.split(" ")[-1] for name in features} | set(fixed))]
     history = [*tags, *PADDING[:2]]
     pair_rows = np.zeros((len(keys), WIDTH), np.int32)
-    pair_rows[:, : len(history)] = [
-        [rows.get(f"i-1 tag+i word {tag} {key}", 0) for tag in history] for key in keys
-    ]
+    pair_rows[:, : len(history)] = [[rows.get(f"i-1 tag+i word {tag} {key}", 0) for tag in history] for key in keys]
     history_rows = [
         [
             [rows.get(name, 0) for name in ("bias", f"i-1 tag {a}", f"i-2 tag {b}", f"i tag+i-2 tag {a} {b}")]
@@ -64,9 +61,7 @@ def tagger_tables(folder: Path) -> dict[str, np.ndarray]:
         "tags": pack_lines(tags),
         "keys": pack_lines(keys[1:]),
         "fixed_tags": np.array([tags.index(fixed[key]) if key in fixed else -1 for key in keys], np.int8),
-        "key_rows": np.array(
-            [[rows.get(f"{name} {key}", 0) for name in KEY_FEATURES] for key in keys], np.int32
-        ),
+        "key_rows": np.array([[rows.get(f"{name} {key}", 0) for name in KEY_FEATURES] for key in keys], np.int32),
         "history_rows": np.array(history_rows, np.int32),
         "pair_places": np.flatnonzero(pair_rows).astype(np.int32),
         "pair_rows": pair_rows[pair_rows != 0],
@@ -76,9 +71,7 @@ def tagger_tables(folder: Path) -> dict[str, np.ndarray]:
 
 
 def main(nltk_data: Path) -> None:
-    np.savez_compressed(
-        DATA / "tagger.npz", **tagger_tables(nltk_data / "taggers/averaged_perceptron_tagger_eng")
-    )
+    np.savez_compressed(DATA / "tagger.npz", **tagger_tables(nltk_data / "taggers/averaged_perceptron_tagger_eng"))
     stop_words = zipfile.Path(nltk_data / "corpora/stopwords.zip", "stopwords/english")
     (DATA / "stopwords.txt").write_bytes(stop_words.read_bytes())
     build_index(nltk_data / "corpora/wordnet.zip", BUNDLED)

@@ -9,10 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wnenrich.annotator import Annotator, annotate_file
     from wnenrich.arrays import Ragged
-    from wnenrich.errors import Error, InputError, LimitError, SettingsError
+    from wnenrich.collection import annotate_files
+    from wnenrich.errors import Error, InputError, LimitError, SettingsError, require
     from wnenrich.formats.corpus import Corpus, read_records
     from wnenrich.formats.records import Answer, Question, Record
     from wnenrich.formats.report import Report
+    from wnenrich.interop.datasets import LinkColumns
+    from wnenrich.interop.explain import Explanation, explain, explain_link
+    from wnenrich.interop.graphs import edge_hops, edge_index, to_networkx
+    from wnenrich.interop.subwords import subword_links, subword_matrix
+    from wnenrich.interop.view import view
     from wnenrich.settings import DEFAULT_RELATIONS, RELATIONS, STOP_WORDS, Settings
     from wnenrich.store.pairs import Pair, Text
     from wnenrich.store.parquet import is_annotated, read, read_batches, read_settings
@@ -23,10 +29,16 @@ if TYPE_CHECKING:
 _HOMES = {
     "annotator": "Annotator annotate_file",
     "arrays": "Ragged",
-    "errors": "Error InputError LimitError SettingsError",
+    "collection": "annotate_files",
+    "errors": "Error InputError LimitError SettingsError require",
     "formats.corpus": "Corpus read_records",
     "formats.records": "Answer Question Record",
     "formats.report": "Report",
+    "interop.datasets": "LinkColumns",
+    "interop.explain": "Explanation explain explain_link",
+    "interop.graphs": "edge_hops edge_index to_networkx",
+    "interop.subwords": "subword_links subword_matrix",
+    "interop.view": "view",
     "settings": "DEFAULT_RELATIONS RELATIONS STOP_WORDS Settings",
     "store.pairs": "Pair Text",
     "store.parquet": "is_annotated read read_batches read_settings",
@@ -42,8 +54,10 @@ __all__ = [
     "Answer",
     "Corpus",
     "Error",
+    "Explanation",
     "InputError",
     "LimitError",
+    "LinkColumns",
     "Pair",
     "Question",
     "Ragged",
@@ -54,13 +68,23 @@ __all__ = [
     "Text",
     "WordNet",
     "annotate_file",
+    "annotate_files",
     "build_index",
+    "edge_hops",
+    "edge_index",
+    "explain",
+    "explain_link",
     "is_annotated",
     "read",
     "read_batches",
     "read_records",
     "read_settings",
+    "require",
     "stats",
+    "subword_links",
+    "subword_matrix",
+    "to_networkx",
+    "view",
 ]
 
 

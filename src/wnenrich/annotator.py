@@ -2,9 +2,8 @@
 
 import dataclasses
 import logging
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,20 +11,22 @@ import numpy as np
 
 from wnenrich.arrays import offsets_of
 from wnenrich.errors import InputError, LimitError, SettingsError
-from wnenrich.files import PathLike, write_whole
+from wnenrich.files import PathLike, lasting, write_whole
 from wnenrich.formats.corpus import Corpus, read_records
 from wnenrich.formats.layouts import split_name
 from wnenrich.formats.records import Question, Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
 from wnenrich.links.linker import Linker
-from wnenrich.settings import BUILTIN, Settings
+from wnenrich.links.phrases import link_with_phrases
+from wnenrich.settings import BUILTIN, GIVEN, Settings
 from wnenrich.store.pairs import Annotations, Pair
 from wnenrich.text.answers import align_answers
+from wnenrich.text.given import given_tokens
 from wnenrich.text.pipelines import BuiltinPipeline, Pipeline, SpacyPipeline
 from wnenrich.text.tokens import Tokens
 from wnenrich.threads import ordered_map
-from wnenrich.wordnet.lexicon import WordNet, bundled_wordnet
-from wnenrich.wordnet.senses import Senses, unpack_sets
+from wnenrich.wordnet.lexicon import open_wordnet
+from wnenrich.wordnet.senses import Senses
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
+_DERIVED = ("wordnet", "tokenizer", "tagger")
 MAX_CHARACTERS = 100_000_000
 _ENGLISH_SHARE = 0.2  # English prose has about half of its tokens in WordNet.
 
@@ -52,14 +54,14 @@ class Annotator:
     def __init__(
         self, chi: int = 3, *, spacy: PathLike | None = None, wordnet: PathLike | None = None, **rule: Any
     ) -> None:
+        if fixed := rule.keys() & {"tokenizer", "tagger"}:
+            raise SettingsError(f"The {min(fixed)} follows from the option `spacy`. Leave it out.")
         settings = Settings.from_dict({"chi": chi, **rule})
-        self._sources = {"spacy": _lasting(spacy), "wordnet": _lasting(wordnet)}
-        self.wordnet = WordNet(wordnet) if wordnet else bundled_wordnet()
+        self._sources: dict[str, Any] = {"spacy": lasting(spacy), "wordnet": lasting(wordnet)}
+        self.wordnet = open_wordnet(wordnet)
         self._pipeline: Pipeline = SpacyPipeline(spacy) if spacy else BuiltinPipeline()
         name = self._pipeline.name
-        self.settings = dataclasses.replace(
-            settings, wordnet=self.wordnet.source, tokenizer=name, tagger=name
-        )
+        self.settings = dataclasses.replace(settings, wordnet=self.wordnet.source, tokenizer=name, tagger=name)
         self._senses = Senses(self.wordnet, settings)
         edges = self.wordnet.edges(settings.relations)
         self._linker = Linker(len(self.wordnet), *edges, settings.chi, settings.max_distance)
@@ -69,11 +71,12 @@ class Annotator:
         cls, settings: Settings, *, spacy: PathLike | None = None, wordnet: PathLike | None = None
     ) -> "Annotator":
         """The annotator that gives exactly these settings. `spacy` and `wordnet` say where those are now."""
-        if settings.tokenizer == BUILTIN:
+        if not settings.tokenizer.startswith("spacy:"):
             spacy = None
         elif spacy is None:
             spacy = settings.tokenizer.split(":")[1]
-        annotator = cls(**settings.to_dict() | {"spacy": spacy, "wordnet": wordnet})
+        rule = {name: value for name, value in settings.to_dict().items() if name not in _DERIVED}
+        annotator = cls(spacy=spacy, wordnet=wordnet, **rule)
         for name in settings.differences(annotator.settings):
             raise SettingsError(
                 f"These settings need the {name} {getattr(settings, name)}, but found "
@@ -93,6 +96,31 @@ class Annotator:
             )
         record = Record(without_surrogates(passage), [Question(without_surrogates(question))])
         return next(self._annotate([record], Report())[0].pairs(self.settings))
+
+    def annotate_tokens(
+        self,
+        passage: Sequence[str],
+        question: Sequence[str] = (),
+        *,
+        passage_tags: Sequence[str] | None = None,
+        question_tags: Sequence[str] | None = None,
+        passage_starts: Sequence[int] | None = None,
+    ) -> Pair:
+        """Link tokens as they are given. Tags are Penn tags; the built-in tagger finds those left out.
+
+        The texts are the tokens with a space between, or placed at `passage_starts`.
+        """
+        texts, tokens = given_tokens([(passage, passage_tags, passage_starts), (question, question_tags, None)])
+        tagger = BUILTIN if passage_tags is None and question_tags is None else GIVEN
+        try:
+            annotations = self._link([Record(texts[0], [Question(texts[1])])], tokens, Report())
+        except LimitError as error:
+            raise _refusal(texts[0], "the input", error) from None
+        return next(annotations.pairs(self._given_settings[tagger]))
+
+    @cached_property
+    def _given_settings(self) -> dict[str, Settings]:
+        return {name: dataclasses.replace(self.settings, tokenizer=GIVEN, tagger=name) for name in (BUILTIN, GIVEN)}
 
     def annotate_records(self, records: Iterable[Record], *, jobs: int | None = None) -> Iterator[Pair]:
         """Link many records on `jobs` threads (by default, one a core), and yield their pairs in order."""
@@ -162,9 +190,7 @@ class Annotator:
             report.add(found)
             yield from results
 
-    def _annotate(
-        self, records: list[Record], report: Report, source: str = "the input"
-    ) -> list[Annotations]:
+    def _annotate(self, records: list[Record], report: Report, source: str = "the input") -> list[Annotations]:
         """Annotate the records together or, if that passes a limit, in halves."""
         texts = [record.context for record in records]
         texts += [question.text for record in records for question in record.questions]
@@ -174,20 +200,16 @@ class Annotator:
             return [self._link(records, self._pipeline(texts), report)]
         except LimitError as error:
             if len(records) == 1:
-                raise LimitError(
-                    f"Cannot annotate the passage {excerpt(texts[0])} of {source}: {error}."
-                ) from None
+                raise _refusal(texts[0], source, error) from None
         half = len(records) // 2
         return self._annotate(records[:half], report, source) + self._annotate(records[half:], report, source)
 
     def _link(self, records: list[Record], tokens: Tokens, report: Report) -> Annotations:
-        sets, set_ids = self._senses.of_tokens(tokens)
+        senses = self._senses.of_tokens(tokens)
         question_offsets = offsets_of([len(record.questions) for record in records]) + len(records)
-        links = self._linker.link(tokens.offsets, question_offsets, unpack_sets(sets), set_ids)
+        links = link_with_phrases(self._linker, tokens.offsets, question_offsets, senses)
         align_answers(records, tokens, report)
-        report.add(
-            Report(tokens=len(set_ids), wordnet_tokens=int(np.count_nonzero(set_ids)), links=len(links.z))
-        )
+        report.add(Report(tokens=len(senses.ids), wordnet_tokens=int(np.count_nonzero(senses.ids)), links=len(links.z)))
         return Annotations(records, tokens, links)
 
 
@@ -213,12 +235,9 @@ def default_target(source: PathLike, chi: int) -> Path:
     return Path(source).parent / f"{split_name(Path(source))[0]}.chi{chi}.parquet"
 
 
+def _refusal(passage: str, source: str, reason: LimitError) -> LimitError:
+    return LimitError(f"Cannot annotate the passage {excerpt(passage)} of {source}: {reason}.")
+
+
 def _corpus(records: Iterable[Record]) -> Corpus:
     return records if isinstance(records, Corpus) else Corpus(records)
-
-
-def _lasting(source: PathLike | None) -> str | None:
-    """A name or path that still holds after a change of directory."""
-    if source is None:
-        return None
-    return str(Path(source).resolve()) if Path(source).exists() else os.fspath(source)

@@ -5,25 +5,49 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import wnenrich
-from wnenrich.terminal import Column, Encoding, Layout, new_app, progress_bar, run
+from wnenrich.terminal import Column, Encoding, Index, Layout, new_app, progress_bar, run
 
 app = new_app("Find which words of passages and questions are connected through WordNet.")
 
 
+Chi = Annotated[int, typer.Option(help="The most hops that a link may take.")]
+Relations = Annotated[
+    str, typer.Option(metavar="NAMES", help="Comma-separated; 'default' is the rule's 16, as in default,antonym.")
+]
+MaxSenses = Annotated[int | None, typer.Option(metavar="N", help="Keep a word's N most frequent senses in a class.")]
+StopWords = Annotated[str | None, typer.Option(metavar="FILE", help="A stop list, one word a line, or 'none'.")]
+
+
+def _rule(relations: str, max_senses: int | None, stop_words: str | None) -> dict[str, Any]:
+    groups = {"default": wnenrich.DEFAULT_RELATIONS, "all": wnenrich.RELATIONS}
+    names = [name.strip().replace("-", "_").replace(" ", "_") for name in relations.split(",")]
+    rule = {"relations": [r for name in names for r in groups.get(name, [name])], "max_senses": max_senses}
+    if stop_words is None:
+        return rule
+    try:
+        return rule | {"stop_words": [] if stop_words == "none" else Path(stop_words).read_text("utf-8-sig").split()}
+    except (OSError, UnicodeError) as error:
+        raise wnenrich.InputError(f"Cannot read the stop list {stop_words}: {error}. It should be UTF-8.") from None
+
+
 @app.command()
 def annotate(
-    source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="JSON, JSON Lines, CSV, TSV, Parquet or text.")
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="INPUT...", help="Files (JSON, JSON Lines, CSV, TSV, Parquet, text) or folders."),
     ],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="[default: NAME.chi3.parquet, beside INPUT]")
+        Path | None,
+        typer.Option(
+            "--out", "-o", help="A file or, for several, a folder. [default: NAME.chi3.parquet, beside INPUT]"
+        ),
     ] = None,
-    chi: Annotated[int, typer.Option(help="The most hops that a link may take.")] = 3,
+    chi: Chi = 3,
     jobs: Annotated[int | None, typer.Option(help="Threads. [default: one a core]")] = None,
     spacy: Annotated[
         str | None,
@@ -32,6 +56,13 @@ def annotate(
     max_distance: Annotated[
         int | None, typer.Option(metavar="N", help="Keep a passage word's links to N tokens either side.")
     ] = None,
+    relations: Relations = "default",
+    max_senses: MaxSenses = None,
+    stop_words: StopWords = None,
+    tag_filter: Annotated[bool, typer.Option(help="Let a token's tag choose its word class.")] = True,
+    phrases: Annotated[bool, typer.Option("--phrases", help="Also look up entries such as 'New York'.")] = False,
+    wordnet: Index = None,
+    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the files over a Dask cluster.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse an input that needs any repair.")] = False,
     layout: Layout = None,
     encoding: Encoding = "utf-8",
@@ -42,7 +73,7 @@ def annotate(
     answer_column: Column = None,
     answer_start_column: Column = None,
 ) -> None:
-    """Write the links of a question-answering file to Parquet."""
+    """Write the links of question-answering files to Parquet."""
     from wnenrich.annotator import Annotator, default_target
 
     columns = {
@@ -53,25 +84,57 @@ def annotate(
         "answer": answer_column,
         "answer_start": answer_start_column,
     }
-    annotator = Annotator(chi, spacy=spacy, max_distance=max_distance)
-    out = out or default_target(source, chi)
+    rule = _rule(relations, max_senses, stop_words) | {"tag_filter": tag_filter, "phrases": phrases}
+    annotator = Annotator(chi, spacy=spacy, wordnet=wordnet, max_distance=max_distance, **rule)
+    options: dict[str, Any] = {
+        "jobs": jobs,
+        "strict": strict,
+        "layout": layout,
+        "encoding": encoding,
+        "columns": columns,
+    }
     with progress_bar("Annotating") as progress:
-        report = annotator.annotate_file(
-            source,
-            out,
-            jobs=jobs,
-            strict=strict,
-            progress=progress,
-            layout=layout,
-            encoding=encoding,
-            columns=columns,
-        )
-    print(f"Wrote {out}\n{report}")
+        if len(sources) > 1 or dask or sources[0].is_dir():
+            reports = wnenrich.annotate_files(
+                sources, out, annotator=annotator, dask=dask, progress=progress, **options
+            )
+        else:
+            out = out or default_target(sources[0], chi)
+            reports = {out: annotator.annotate_file(sources[0], out, progress=progress, **options)}
+    for target, report in reports.items():
+        print(f"Wrote {target}\n{report}")
+
+
+@app.command()
+def explain(
+    source: Annotated[str, typer.Argument(metavar="WORD")],
+    target: Annotated[str, typer.Argument(metavar="OTHER_WORD")],
+    chi: Chi = 3,
+    relations: Relations = "default",
+    max_senses: MaxSenses = None,
+    stop_words: StopWords = None,
+    wordnet: Index = None,
+) -> None:
+    """Print a shortest chain from one word to another, or why there is none."""
+    print(wnenrich.explain(source, target, chi, wordnet=wordnet, **_rule(relations, max_senses, stop_words)))
+
+
+@app.command()
+def view(
+    file: Annotated[Path, typer.Argument(help="An annotated Parquet file.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The HTML page to write.")],
+    ids: Annotated[list[str] | None, typer.Option("--id", help="A question to show. May be repeated.")] = None,
+    limit: Annotated[int, typer.Option(help="Without --id, show this many from the start.")] = 20,
+    wordnet: Index = None,
+) -> None:
+    """Write a page on which to explore the links."""
+    shown = wnenrich.view(file, out, ids=ids or (), limit=limit, wordnet=wordnet)
+    print(f"Wrote {out} (pairs: {shown})")
 
 
 @app.command()
 def stats(
-    file: Annotated[Path, typer.Argument(help="An annotated Parquet file.")],
+    file: Annotated[Path, typer.Argument(help="An annotated Parquet file, or a folder of them.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Count what a file holds, and its links per word for each chi."""
@@ -89,9 +152,7 @@ def stats(
 
 @app.command()
 def build_index(
-    folder: Annotated[
-        Path, typer.Argument(help="A WordNet database: the folder or zip file with data.noun.")
-    ],
+    folder: Annotated[Path, typer.Argument(help="A WordNet database: the folder or zip file with data.noun.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The index to write.")],
 ) -> None:
     """Make an index from a WordNet database."""

@@ -10,7 +10,7 @@ from wnenrich.errors import SettingsError
 from wnenrich.files import DATA
 
 MAX_CHI = 10
-BUILTIN = "builtin"
+BUILTIN, GIVEN = "builtin", "given"
 WORDNET_30 = "dc551f14a9391727"
 
 DEFAULT_RELATIONS = (
@@ -53,9 +53,12 @@ class Settings:
     chi: the most hops that a link may take.
     relations: the names of the relations that a hop may follow.
     wordnet: a hash of the WordNet database that the index was built from.
-    tokenizer, tagger: "builtin", or "spacy:NAME:HASH".
+    tokenizer, tagger: "builtin", "spacy:NAME:HASH", or "given" for the caller's own.
     stop_words: words that have no synsets.
     max_distance: if set, a passage word links only to words this many tokens either side.
+    max_senses: if set, a word keeps this many of its most frequent senses in each class.
+    tag_filter: whether a token's tag chooses its class. If not, it has its senses in every class.
+    phrases: whether multi-word entries add their synsets to their tokens.
     """
 
     chi: int = 3
@@ -65,21 +68,26 @@ class Settings:
     tagger: str = BUILTIN
     stop_words: tuple[str, ...] = dataclasses.field(default=STOP_WORDS, repr=False)
     max_distance: int | None = None
+    max_senses: int | None = None
+    tag_filter: bool = True
+    phrases: bool = False
 
     def __post_init__(self) -> None:
         relations = _strings("relations", self.relations)
         if unknown := relations - set(RELATIONS):
-            raise SettingsError(
-                f"There is no relation {min(unknown)!r}. Choose from: {', '.join(RELATIONS)}."
-            )
+            raise SettingsError(f"There is no relation {min(unknown)!r}. Choose from: {', '.join(RELATIONS)}.")
         # One spelling for each rule, so that equal rules compare equal.
         tidy: dict[str, Any] = {
             "chi": _whole("chi", self.chi, 0, MAX_CHI),
             "relations": tuple(name for name in RELATIONS if name in relations),
             "stop_words": tuple(sorted({word.lower() for word in _strings("stop_words", self.stop_words)})),
         }
-        if self.max_distance is not None:
-            tidy["max_distance"] = _whole("max_distance", self.max_distance, 1, 2**30)
+        for name in ("max_distance", "max_senses"):
+            if getattr(self, name) is not None:
+                tidy[name] = _whole(name, getattr(self, name), 1, 2**30)
+        for name in ("tag_filter", "phrases"):
+            if not isinstance(getattr(self, name), bool):
+                raise SettingsError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
 
@@ -91,9 +99,7 @@ class Settings:
         """The inverse of `to_dict`. An absent key means the default."""
         known = [field.name for field in dataclasses.fields(cls)]
         if unknown := set(values) - set(known):
-            raise SettingsError(
-                f"There is no setting {min(unknown)!r}. This release has: {', '.join(known)}."
-            )
+            raise SettingsError(f"There is no setting {min(unknown)!r}. This release has: {', '.join(known)}.")
         return cls(**values)
 
     def differences(self, other: "Settings") -> list[str]:

@@ -11,10 +11,9 @@ import typer
 
 from wnenrich.errors import Error
 
-Layout = Annotated[
-    str | None, typer.Option(help="json, csv, text or parquet. [default: by the file's ending]")
-]
+Layout = Annotated[str | None, typer.Option(help="json, csv, text or parquet. [default: by the file's ending]")]
 Encoding = Annotated[str, typer.Option(help="The input's text encoding.")]
+Index = Annotated[str | None, typer.Option(metavar="INDEX", help="An index from build-index. [default: WordNet 3.0]")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The input's own name for this field.")]
 
 
@@ -40,9 +39,7 @@ def run(app: typer.Typer, *packages: str) -> None:
         logging.getLogger(package).addHandler(_Stderr())
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
-    signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # Unwind, so that partial files go.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwind, so that partial files go.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
@@ -53,7 +50,7 @@ def run(app: typer.Typer, *packages: str) -> None:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function of the amount done and the total. Only a terminal shows the bar."""
     if not sys.stderr.isatty():
         yield lambda done, total: None

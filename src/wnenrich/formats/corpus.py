@@ -82,9 +82,7 @@ class Corpus:
                 for question in record.questions:
                     ids.assign(question)
                     if question.is_impossible or not question.answers:
-                        labelled = question.is_impossible or (
-                            question.answers is not None and self._has_answers
-                        )
+                        labelled = question.is_impossible or (question.answers is not None and self._has_answers)
                         question.answers = [] if labelled else None
                         report.note("unanswerable" if labelled else "unlabelled", excerpt(question.id))
             yield chunk
@@ -98,9 +96,7 @@ class Corpus:
             self._spool.write(packed)
             self._spool.flush()
         except OSError as error:
-            raise Error(
-                f"Cannot write a temporary file: {error.strerror}. Point TMPDIR at a disk with room."
-            ) from None
+            raise Error(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR at a disk with room.") from None
         self._sizes.append(len(packed))
         return chunk
 
@@ -154,7 +150,5 @@ def read_records(
     """
     corpus = Corpus(read_layout(Path(source), layout, encoding, Fields(columns or {})), str(source))
     if not len(corpus):
-        raise InputError(
-            f"{source} has no passages. Check that it is the right file, and that it is complete."
-        )
+        raise InputError(f"{source} has no passages. Check that it is the right file, and that it is complete.")
     return corpus

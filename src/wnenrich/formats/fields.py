@@ -128,9 +128,7 @@ def _find(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     for name in names:
         matches = [key for key in keys if _plain(key) == name]
         if len(matches) > 1:
-            raise FieldError(
-                f"both {excerpt(matches[0])} and {excerpt(matches[1])} name one field. Rename one"
-            )
+            raise FieldError(f"both {excerpt(matches[0])} and {excerpt(matches[1])} name one field. Rename one")
         if matches:
             return matches[0]
     return None
@@ -190,9 +188,7 @@ def cell_value(cell: str) -> Any:
         tree = ast.parse(cell.strip(), mode="eval")
         return ast.literal_eval(_Unwrap().visit(tree))
     except (SyntaxError, ValueError, TypeError, IndexError, MemoryError):
-        raise FieldError(
-            f"cannot read the answers {excerpt(cell)}. Put plain text in a column 'answer'"
-        ) from None
+        raise FieldError(f"cannot read the answers {excerpt(cell)}. Put plain text in a column 'answer'") from None
 
 
 class _Unwrap(ast.NodeTransformer):

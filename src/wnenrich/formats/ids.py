@@ -47,8 +47,6 @@ class IdMaker:
                 self._report.note("repeated_id", f"the id {excerpt(given)} is used again")
 
     def _unused(self, name: str) -> str:
-        while len(self._given) and self._given.take(
-            self._given.searchsorted(hash(name)), mode="clip"
-        ) == hash(name):
+        while len(self._given) and self._given.take(self._given.searchsorted(hash(name)), mode="clip") == hash(name):
             name += "+"
         return name

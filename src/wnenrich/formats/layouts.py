@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import json
+import stat
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby, islice
@@ -41,7 +42,8 @@ def read_layout(path: Path, layout: str | None, encoding: str, fields: Fields) -
     except LookupError:
         raise SettingsError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
     try:
-        path.stat()
+        if stat.S_ISDIR(path.stat().st_mode):
+            raise InputError(f"{path} is a folder. Name one file in it.")
         layout = layout or LAYOUTS.get(split_name(path)[1])
         if layout is None:
             raise InputError(
@@ -64,9 +66,7 @@ def read_layout(path: Path, layout: str | None, encoding: str, fields: Fields) -
             "or name its encoding with --encoding (Windows programs write cp1252 or utf-16)."
         ) from None
     except RecursionError:
-        raise InputError(
-            f"{path} is nested over {MAX_NESTING} levels deep, which no known layout is."
-        ) from None
+        raise InputError(f"{path} is nested over {MAX_NESTING} levels deep, which no known layout is.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is cut short or is not gzipped ({error}). Copy it again.") from None
     except OSError as error:
@@ -100,9 +100,7 @@ def _json(file: TextIO, fields: Fields) -> Iterator[Record]:
             yield from fields.records(value)
         except json.JSONDecodeError as error:
             place = f"line {number + (error.lineno - 1) * (not whole_lines)}, column {error.colno}"
-            raise FieldError(
-                f"broken JSON at {place}: {error.msg}. Mend it there, or export it again"
-            ) from None
+            raise FieldError(f"broken JSON at {place}: {error.msg}. Mend it there, or export it again") from None
         except ValueError as error:  # An integer of thousands of digits.
             raise FieldError(f"line {number}: {error}") from None
         except FieldError as error:

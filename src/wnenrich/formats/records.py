@@ -33,7 +33,7 @@ class Record(Struct, gc=False, array_like=True):
     """A passage and its questions."""
 
     context: str
-    questions: list[Question] = []  # noqa: RUF012 (msgspec copies it)
+    questions: list[Question] = []
     title: str | None = None
 
 

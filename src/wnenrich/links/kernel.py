@@ -94,7 +94,7 @@ def find_links(
     """
     count = 0
     for passage in range(len(question_offsets) - 1):
-        begin, end = np.int64(text_offsets[passage]), np.int64(text_offsets[passage + 1])
+        begin, end = text_offsets[passage], text_offsets[passage + 1]
         asked, asked_end = (
             text_offsets[question_offsets[passage]],
             text_offsets[question_offsets[passage + 1]],
@@ -122,7 +122,7 @@ def find_links(
                     for hop in range(len(reach) // LANES):
                         bits |= reach[hop * lanes + lane]
                     while bits:
-                        bit = trailing_zeros(bits)
+                        bit: int = trailing_zeros(bits)  # type: ignore[call-arg]
                         bits &= bits - 1
                         other = first + lane * 64 + bit
                         if groups[other] == groups[word]:
@@ -138,9 +138,7 @@ def find_links(
                         count += 1
 
             for word in range(first, last):
-                for k in range(
-                    np.uint32(backward_rings[sets[word], 0]), np.uint32(backward_rings[sets[word], -1])
-                ):
+                for k in range(np.uint32(backward_rings[sets[word], 0]), np.uint32(backward_rings[sets[word], -1])):
                     slots[backward[k]] = 0
     return count
 

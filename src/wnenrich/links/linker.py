@@ -21,9 +21,7 @@ class Links(NamedTuple):
 
 
 class Linker:
-    def __init__(
-        self, n_synsets: int, sources: Array, targets: Array, chi: int, max_distance: int | None
-    ) -> None:
+    def __init__(self, n_synsets: int, sources: Array, targets: Array, chi: int, max_distance: int | None) -> None:
         self._chi = chi
         self._max_distance = max_distance or 2**30
         # From two hops on, both closures move, so they can always meet at a synset that is no dead end.
@@ -32,11 +30,14 @@ class Linker:
         self._forward = Graph.from_edges(n_synsets, sources[onward], targets[onward])
         self._backward = Graph.from_edges(n_synsets, targets[back], sources[back])
 
-    def link(self, offsets: Array, question_offsets: Array, sets: Ragged, set_ids: Array) -> Links:
+    def link(
+        self, offsets: Array, question_offsets: Array, sets: Ragged, set_ids: Array, groups: Array | None = None
+    ) -> Links:
         """Link every token to its passage.
 
         Text i has the tokens `offsets[i]` to `offsets[i + 1]`. Passages come first, and passage p has the texts
         `question_offsets[p]` to `question_offsets[p + 1]`. Token t has the synsets `sets[set_ids[t]]`; set 0 is empty.
+        Tokens with the same entry in `groups` do not link to each other.
         """
         tokens = set_ids.nonzero()[0].astype(np.int32)
         word_offsets = tokens.searchsorted(offsets)
@@ -54,7 +55,7 @@ class Linker:
             question_offsets,
             set_ids.take(tokens),
             positions,
-            tokens,
+            tokens if groups is None else groups.take(tokens),
             self._max_distance,
             *forward,
             *backward,
@@ -72,8 +73,6 @@ class Linker:
                 f"it has over {MAX_LINKS:,} links. Split it, or pass --max-distance N, "
                 "which keeps a passage word's links to N tokens either side"
             )
-        links = Links(
-            np.zeros(len(set_ids) + 2, np.int32), np.empty(count, np.int32), np.empty(count, np.uint8)
-        )
+        links = Links(np.zeros(len(set_ids) + 2, np.int32), np.empty(count, np.int32), np.empty(count, np.uint8))
         group_by_token(tokens, sources[:count], targets, hops, *links)
         return links._replace(offsets=links.offsets[:-1])

@@ -135,9 +135,7 @@ def list_offsets(lists: pa.Array) -> Array:
 
 def joined_column(batch: pa.RecordBatch, name: str) -> pa.Array:
     """One of `TEXT_COLUMNS` for all the passages and then all the questions."""
-    return pa.concat_arrays(
-        [batch[f"context_{name}"], batch["questions"].flatten().field(f"question_{name}")]
-    )
+    return pa.concat_arrays([batch[f"context_{name}"], batch["questions"].flatten().field(f"question_{name}")])
 
 
 def from_arrow(batch: pa.RecordBatch) -> Annotations:

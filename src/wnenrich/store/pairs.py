@@ -34,9 +34,7 @@ class Text:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Text) and all(
-            np.array_equal(value, vars(other)[name])
-            if isinstance(value, np.ndarray)
-            else value == vars(other)[name]
+            np.array_equal(value, vars(other)[name]) if isinstance(value, np.ndarray) else value == vars(other)[name]
             for name, value in vars(self).items()
         )
 
@@ -52,6 +50,11 @@ class Pair:
     id: str | None = None
     source_id: str | None = None
     answers: list[Answer] | None = None
+
+    def _repr_html_(self) -> str | None:
+        from wnenrich.interop.view import notebook_frame  # Notebooks look for this on the object itself.
+
+        return notebook_frame(self)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,5 @@ class Annotations:
                 yield Pair(passage, text("", 0, 0), settings, record.title)
             for question in record.questions:
                 asked = text(question.text, bounds[number], bounds[number + 1])
-                yield Pair(
-                    passage, asked, settings, record.title, question.id, question.source_id, question.answers
-                )
+                yield Pair(passage, asked, settings, record.title, question.id, question.source_id, question.answers)
                 number += 1

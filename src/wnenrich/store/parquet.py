@@ -1,6 +1,9 @@
 """Writing and reading annotated files."""
 
-from collections.abc import Iterable, Iterator
+import dataclasses
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,11 +12,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wnenrich.errors import InputError
-from wnenrich.files import PathLike
+from wnenrich.files import PathLike, files_under
 from wnenrich.settings import Settings
+from wnenrich.store import seal
 from wnenrich.store.arrow import from_arrow
 from wnenrich.store.pairs import Pair
 from wnenrich.store.schema import SCHEMA, settings_of
+
+Annotated = PathLike | Sequence[PathLike]
+ANNOTATED_NAME = re.compile(r"\.chi\d+\.parquet$")
 
 
 def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
@@ -46,6 +53,8 @@ def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Record
     ):
         for batch in batches:
             writer.write_batch(batch)
+        writer.add_key_value_metadata({seal.KEY: seal.BLANK})
+    seal.seal(Path(file.name))
 
 
 @contextmanager
@@ -62,38 +71,73 @@ def _opened(path: PathLike) -> Iterator[tuple[pq.ParquetFile, Settings]]:
         ) from None
 
 
+def _files(source: Annotated) -> list[Path]:
+    """A folder stands for its NAME.chiN.parquet files or, if it has none, for all its Parquet files."""
+    files = []
+    for path in map(Path, [source] if isinstance(source, str | os.PathLike) else source):
+        inside = [file for file in files_under(path) if file.suffix == ".parquet"] if path.is_dir() else [path]
+        files += [file for file in inside if ANNOTATED_NAME.search(file.name)] or inside
+    if not files:
+        raise InputError(f"{source} holds no annotated files. Make them with `wnenrich annotate`.")
+    return files
+
+
 def is_annotated(path: PathLike) -> bool:
-    """Whether the file is Parquet with links in it, as opposed to an input that has yet to be annotated."""
+    """Whether it is a Parquet file with links or a folder of them, as opposed to input yet to be annotated."""
     try:
-        return "context_z" in pq.read_schema(path).names
-    except (pa.ArrowException, OSError, UnicodeError):
+        return "context_z" in pq.read_schema(_files(path)[0]).names
+    except (InputError, pa.ArrowException, OSError, UnicodeError):
         return False
 
 
-def read_settings(path: PathLike) -> Settings:
-    """The settings that an annotated file was made with."""
-    with _opened(path) as (_, settings):
-        return settings
+def read_settings(source: Annotated) -> Settings:
+    """The settings that an annotated file was made with. Several files must agree on them."""
+    found = []
+    for path in (files := _files(source)):
+        with _opened(path) as (_, settings):
+            found.append(settings)
+        if different := settings.differences(found[0]):
+            raise InputError(
+                f"{path} and {files[0]} differ in {', '.join(different)}, so they are not one data set. "
+                "Annotate them with the same options, or keep them in separate folders."
+            )
+    return found[0]
 
 
-def read_batches(path: PathLike) -> Iterator[pa.RecordBatch]:
-    """The rows of an annotated file, as Arrow batches with verified checksums."""
+def read_batches(source: Annotated) -> Iterator[pa.RecordBatch]:
+    """The rows of an annotated file, a folder or a list of them, as Arrow batches with verified checksums."""
+    read_settings(source)
+    return (batch for path in _files(source) for batch in _batches(path))
+
+
+def _batches(path: Path) -> Iterator[pa.RecordBatch]:
     with _opened(path) as (file, _):
+        if not seal.is_intact(path):
+            raise OSError("its checksum is wrong")
         if missing := [name for name in SCHEMA.names if name not in file.schema_arrow.names]:
             raise InputError(f"{path} has no column {missing[0]!r}. Annotate its source again.")
-        rows = 0
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, SCHEMA.names)
-            table.validate(full=True)
             if not table.schema.equals(SCHEMA):  # Polars, for one, saves lists as large lists.
                 table = table.cast(SCHEMA)
-            rows += table.num_rows
             yield from (batch for batch in table.to_batches() if batch.num_rows)
-        if rows != file.metadata.num_rows:
-            raise OSError("rows are missing")
 
 
-def read(path: PathLike) -> Iterator[Pair]:
-    """The pairs of an annotated file, in order. The pairs of one passage share its `Text`."""
-    settings = read_settings(path)
-    return (pair for batch in read_batches(path) for pair in from_arrow(batch).pairs(settings))
+def read(source: Annotated) -> Iterator[Pair]:
+    """The pairs of an annotated file, a folder or a list of them, in order. A passage's pairs share its `Text`.
+
+    An id that an earlier file has used gets "@N" added, where N counts the files from 1.
+    """
+    return _pairs(_files(source), read_settings(source))
+
+
+def _pairs(files: list[Path], settings: Settings) -> Iterator[Pair]:
+    seen: set[str] = set()
+    for number, path in enumerate(files, 1):
+        for pair in (pair for batch in _batches(path) for pair in from_arrow(batch).pairs(settings)):
+            if len(files) > 1 and (name := pair.id) is not None:
+                while name in seen:
+                    name += f"@{number}"
+                seen.add(name)
+                pair = pair if name == pair.id else dataclasses.replace(pair, id=name)
+            yield pair

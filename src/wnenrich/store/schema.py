@@ -72,18 +72,14 @@ def settings_of(schema: pa.Schema, name: str) -> Settings:
             f"{name} has links but has lost its settings, as happens when pandas, Polars or DuckDB saves a file. "
             f"Get them back with `wnenrich annotate {name} -o NEW.parquet` and the options that you first used."
         )
-    damaged = InputError(
-        f"The settings in {name} are damaged. Copy the file again, or annotate its source again."
-    )
+    damaged = InputError(f"The settings in {name} are damaged. Copy the file again, or annotate its source again.")
     try:
         values = json.loads(stored)
         checksum, newer = values.pop("checksum", None), values["format"] > FORMAT
     except (ValueError, TypeError, KeyError, AttributeError):
         raise damaged from None
     if newer:
-        raise InputError(
-            f"{name} has format {values['format']}, but this release reads {FORMAT}. Upgrade wnenrich."
-        )
+        raise InputError(f"{name} has format {values['format']}, but this release reads {FORMAT}. Upgrade wnenrich.")
     if checksum not in (None, _checksum(values)):
         raise damaged
     del values["format"]

@@ -1,29 +1,27 @@
 """Counts over an annotated file."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from wnenrich.arrays import owners_of
-from wnenrich.files import PathLike
 from wnenrich.store.arrow import joined_column, list_offsets, to_numpy
-from wnenrich.store.parquet import read_batches, read_settings
+from wnenrich.store.parquet import Annotated, read_batches, read_settings
 
 
-def stats(path: PathLike) -> dict[str, Any]:
+def stats(path: Annotated) -> dict[str, Any]:
     """Totals, and `links_per_word` for chi = 0, 1, ...: a pair's links over its tokens, averaged over pairs."""
     chi = read_settings(path).chi
-    totals = Counter(
-        dict.fromkeys(("passages", "questions", "unanswerable", "unlabelled", "tokens", "links"), 0)
-    )
+    totals = Counter(dict.fromkeys(("passages", "questions", "unanswerable", "unlabelled", "tokens", "links"), 0))
     ratios, n_pairs = np.zeros(chi + 1), 0
     for batch in read_batches(path):
         column = joined_column(batch, "hops")
         offsets, hops = list_offsets(column), to_numpy(column.flatten().flatten())
         bounds = list_offsets(column.flatten())[offsets].tolist()
         # Per text: its links within each chi, then its tokens.
-        within = [np.bincount(hops[a:b], minlength=chi + 1) for a, b in zip(bounds, bounds[1:], strict=False)]
+        within = [np.bincount(hops[a:b], minlength=chi + 1) for a, b in pairwise(bounds)]
         sums = np.column_stack([np.cumsum(within, axis=1), np.diff(offsets)])
         question_offsets = list_offsets(batch["questions"])
         passages, questions = sums[: batch.num_rows], sums[batch.num_rows :]

@@ -28,9 +28,7 @@ def align_answers(records: list[Record], tokens: Tokens, report: Report) -> None
                     answer.answer_start, answer.first_token, answer.last_token = start, first, last
                 else:
                     answer.answer_start = answer.first_token = answer.last_token = None
-                    report.note(
-                        "unplaced", f"{excerpt(answer.text)} of question {excerpt(question.id)} is blank"
-                    )
+                    report.note("unplaced", f"{excerpt(answer.text)} of question {excerpt(question.id)} is blank")
 
 
 def _repair(

@@ -58,15 +58,11 @@ class SpacyPipeline:
         probe = self._nlp("Otters eat fish.")
         self._parses = probe.has_annotation("DEP")
         if not probe.has_annotation("TAG"):
-            raise SettingsError(
-                f"The spaCy pipeline {source} has no tagger. Use one that has, such as en_core_web_sm."
-            )
+            raise SettingsError(f"The spaCy pipeline {source} has no tagger. Use one that has, such as en_core_web_sm.")
 
     def __call__(self, texts: list[str]) -> Tokens:
         if any(len(text) > self._nlp.max_length for text in texts):
-            raise LimitError(
-                f"spaCy takes at most {self._nlp.max_length:,} characters. Split it, or leave out --spacy"
-            )
+            raise LimitError(f"spaCy takes at most {self._nlp.max_length:,} characters. Split it, or leave out --spacy")
         with self._lock:
             docs = self._nlp.pipe((text.translate(_VISIBLE) for text in texts), batch_size=64)
             analysed = [spacy_rows(doc) for doc in docs]
@@ -89,9 +85,7 @@ def spacy_rows(doc: Any) -> list[Row]:
 
 def tokens_from_rows(texts: list[list[Row]], with_heads: bool) -> Tokens:
     rows = [row for text in texts for row in text]
-    starts, lengths, heads = (
-        np.array([(row[2], len(row[0]), row[3]) for row in rows], np.int32).reshape(-1, 3).T.copy()
-    )
+    starts, lengths, heads = np.array([(row[2], len(row[0]), row[3]) for row in rows], np.int32).reshape(-1, 3).T.copy()
     return Tokens(
         offsets_of([len(text) for text in texts]),
         starts,

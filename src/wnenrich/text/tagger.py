@@ -17,7 +17,6 @@ from wnenrich.memo import Memo
 WIDTH = 48  # The 45 tags, padded to suit vector instructions.
 PADDING = ("-START-", "-START2-", "-END-", "-END2-")
 
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # What the kernel knows of a word.
 _FIXED_TAG, _ENDS_SENTENCE, _SUFFIX, _INITIAL, _FORM, _FORM_SUFFIX = range(6)
 _WORST = -(2**31)
@@ -38,13 +37,9 @@ class Tagger:
             self._weights = np.zeros((places[-1] // WIDTH + 1, WIDTH), np.int32)
             self._weights.put(places, archive["weights"])
         self._describe = Memo(self._description).__getitem__
-        self._padding = [
-            _pack(0, 0, 0, 0, self._ids.get(form, 0), self._ids.get(form[-3:], 0)) for form in PADDING
-        ]
+        self._padding = [_pack(0, 0, 0, 0, self._ids.get(form, 0), self._ids.get(form[-3:], 0)) for form in PADDING]
 
     def _description(self, word: str) -> bytes:
-        if not word.isascii():
-            word = word.translate(_STRAIGHT_QUOTES)
         if "-" in word and word[0] != "-":
             form = "!HYPHEN"
         elif word[:1].isdigit():
@@ -58,9 +53,7 @@ class Tagger:
 
     def tag(self, offsets: Array, words: list[str], word_ids: Array) -> Array:
         """Each token's index in `tags`."""
-        known = np.frombuffer(b"".join([*map(self._describe, words), *self._padding]), np.int32).reshape(
-            -1, 6
-        )
+        known = np.frombuffer(b"".join([*map(self._describe, words), *self._padding]), np.int32).reshape(-1, 6)
         tag_ids = np.empty(len(word_ids), np.int32)
         tables = self._key_rows, self._pair_rows, self._history_rows, self._weights
         _tag(offsets, word_ids, known, *tables, len(self.tags), tag_ids)
@@ -86,7 +79,7 @@ def _tag(
 ) -> None:
     padding = len(known) - len(PADDING)
     for text in range(len(offsets) - 1):
-        start = np.int64(offsets[text])
+        start = offsets[text]
         while start < offsets[text + 1]:
             end = start + 1
             while end < offsets[text + 1] and not known[word_ids[end - 1], _ENDS_SENTENCE]:
@@ -95,7 +88,7 @@ def _tag(
             back1, back2 = padding + 1, padding
             for i in range(start, end):
                 word = word_ids[i]
-                tag = np.int64(known[word, _FIXED_TAG])
+                tag = known[word, _FIXED_TAG]
                 if tag < 0:
                     next1 = word_ids[i + 1] if i + 1 < end else padding + 2
                     next2 = word_ids[i + 2] if i + 2 < end else padding + 4 + i - end

@@ -97,11 +97,7 @@ def _token_end(codes: Array, kinds: Array, start: int) -> int:
     while True:
         while kinds[np.uint32(end)] >= _LETTER:
             end += 1
-        if (
-            kinds[end - 1] != _DIGIT
-            or kinds[end + 1] != _DIGIT
-            or (codes[end] != _DOT) & (codes[end] != _COMMA)
-        ):
+        if kinds[end - 1] != _DIGIT or kinds[end + 1] != _DIGIT or (codes[end] != _DOT) & (codes[end] != _COMMA):
             break
         end += 1
     if kinds[end] == _APOSTROPHE and _clitic_length(codes, kinds, end - 1):  # The n belongs to n't.
@@ -113,7 +109,7 @@ def _token_end(codes: Array, kinds: Array, start: int) -> int:
 def _split(codes: Array, kinds: Array, text_starts: Array, offsets: Array, starts: Array, ends: Array) -> int:
     count = 0
     for text in range(len(text_starts) - 1):
-        i = np.int64(text_starts[text])
+        i = text_starts[text] + 0  # Adding widens it to 64 bits, so that `_token_end` compiles once.
         while i < text_starts[text + 1]:
             if kinds[i] == _SPACE:
                 i += 1

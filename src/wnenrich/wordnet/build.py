@@ -49,9 +49,7 @@ def _read_database(source: Path) -> dict[str, bytes]:
     for folder in [root, *sorted((child for child in root.iterdir() if child.is_dir()), key=str)]:
         if (folder / "data.noun").is_file():
             names = _FILES + ["LICENSE"] * (folder / "LICENSE").is_file()
-            return {
-                name: (folder / name).read_bytes().replace(b"\r\n", b"\n").rstrip(b"\n") for name in names
-            }
+            return {name: (folder / name).read_bytes().replace(b"\r\n", b"\n").rstrip(b"\n") for name in names}
     raise FileNotFoundError("it has no data.noun. Name the folder or zip file that holds it.")
 
 
@@ -92,13 +90,7 @@ def _arrays(reader: Any, files: dict[str, bytes]) -> dict[str, Array]:
     synsets = sorted(reader.all_synsets(), key=_key)
     ids = {_key(synset): i for i, synset in enumerate(synsets)}
     edges = [
-        sorted(
-            {
-                (label, ids[_key(other)])
-                for label, name in enumerate(RELATIONS)
-                for other in _related(synset, name)
-            }
-        )
+        sorted({(label, ids[_key(other)]) for label, name in enumerate(RELATIONS) for other in _related(synset, name)})
         for synset in synsets
     ]
     # NLTK's public look-ups all apply morphology; these two maps are the tables beneath it.

@@ -43,9 +43,7 @@ class Graph:
         seen_by = np.zeros(self.n_synsets, np.int32)
         size = _expand(self.offsets, self.targets, sets.offsets, sets.values, seen_by, rings, synsets)
         if size < 0:
-            raise LimitError(
-                f"its words reach over {MAX_CLOSURE_SIZE:,} synsets in all. Lower --chi, or split it"
-            )
+            raise LimitError(f"its words reach over {MAX_CLOSURE_SIZE:,} synsets in all. Lower --chi, or split it")
         return Closures(rings, synsets[:size])
 
 

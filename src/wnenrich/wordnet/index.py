@@ -41,9 +41,7 @@ class Index:
                 f"Cannot read the index {path}: {error.strerror}. `wnenrich build-index` makes one."
             ) from error
         if (found := int(self["format"])) > FORMAT:
-            raise InputError(
-                f"{path} has index format {found}; this release reads {FORMAT}. Upgrade wnenrich."
-            )
+            raise InputError(f"{path} has index format {found}; this release reads {FORMAT}. Upgrade wnenrich.")
 
     def __getitem__(self, name: str) -> Array:
         try:

@@ -1,15 +1,17 @@
 """A WordNet: words to synsets, and synsets to their neighbours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
+from itertools import chain, compress, filterfalse
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from wnenrich.arrays import Array, Ragged, offsets_of, owners_of
 from wnenrich.errors import SettingsError
-from wnenrich.files import PathLike
-from wnenrich.settings import DEFAULT_RELATIONS, Settings
+from wnenrich.files import PathLike, lasting
+from wnenrich.settings import DEFAULT_RELATIONS, WORDNET_30, Settings
 from wnenrich.wordnet.graph import Graph
 from wnenrich.wordnet.index import BUNDLED, CLASSES, Index
 
@@ -36,6 +38,9 @@ _RULES = {word_class: _by_last_letter(rules) for word_class, rules in _DETACHMEN
 _CLASS_NUMBERS = {word_class: i for i, word_class in enumerate(CLASSES)}
 
 
+_LOADED: "WeakValueDictionary[str, WordNet]" = WeakValueDictionary()
+
+
 class WordNet:
     """WordNet 3.0, or the `index` that `wnenrich build-index` made. Synsets go by NLTK's names.
 
@@ -47,7 +52,7 @@ class WordNet:
 
     def __init__(self, index: PathLike | None = None) -> None:
         self._index = Index(index or BUNDLED)
-        self._path = index
+        self._path = lasting(index)
         self.source = self._index.lines("source")[0]
         lemmas = self._index.lines("lemmas")
         self._rows = dict(zip(lemmas, range(0, len(lemmas) * len(CLASSES), len(CLASSES)), strict=True))
@@ -61,10 +66,22 @@ class WordNet:
         self._edge_targets = self._index["edge_targets"]
         self._edge_relations = self._index["edge_relations"]
         self._relations = self._index.lines("relations")
-        self._graphs: dict[tuple[str, ...], Graph] = {}
+        self._graphs: dict[tuple[tuple[str, ...], bool], Graph] = {}
+        _LOADED[self.source] = self
+
+    @classmethod
+    def from_settings(cls, settings: Settings, index: PathLike | None = None) -> "WordNet":
+        """The wordnet that `settings` name by its hash. `index` says where it is, unless it is bundled or open."""
+        wordnet = _LOADED.get(settings.wordnet) or open_wordnet(None if settings.wordnet == WORDNET_30 else index)
+        if wordnet.source != settings.wordnet:
+            raise SettingsError(
+                f"These settings need the wordnet {settings.wordnet}, but {index or 'the bundled index'} holds "
+                f"{wordnet.source}. Name the right index with --wordnet."
+            )
+        return wordnet
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (WordNet, (self._path,)) if self._path else (bundled_wordnet, ())
+        return open_wordnet, (self._path,)
 
     def __len__(self) -> int:
         return len(self._edge_offsets) - 1
@@ -84,10 +101,8 @@ class WordNet:
 
     def synonyms(self, word: str, word_class: str | None = None) -> list[str]:
         """The other words of a word's synsets, in the order of its senses. Phrases have underscores."""
-        members = (
-            other for synset in self._lookup(word, word_class) for other in self._words[synset].split()
-        )
-        return [other for other in dict.fromkeys(members) if other.lower() != _entry(word)]
+        members = (other for synset in self._lookup(word, word_class) for other in self._words[synset].split())
+        return [other for other in dict.fromkeys(members) if other.lower() != entry_of(word)]
 
     def closure(
         self,
@@ -152,35 +167,61 @@ class WordNet:
         """The synsets one hop away, each with the first of the relations that lead there."""
         row = slice(self._edge_offsets[synset], self._edge_offsets[synset + 1])
         found: dict[int, str] = {}
-        for other, label in zip(
-            self._edge_targets[row].tolist(), self._edge_relations[row].tolist(), strict=True
-        ):
+        for other, label in zip(self._edge_targets[row].tolist(), self._edge_relations[row].tolist(), strict=True):
             if self._relations[label] in relations:
                 found.setdefault(other, self._relations[label])
         return found
 
-    def reach(self, synsets: list[int], chi: int, relations: tuple[str, ...]) -> dict[int, int]:
+    def reach(self, synsets: Sequence[int], chi: int, relations: tuple[str, ...]) -> dict[int, int]:
         """Each synset within `chi` hops of `synsets`, with its smallest hop count."""
-        if relations not in self._graphs:
-            self._graphs[relations] = Graph.from_edges(len(self), *self.edges(relations))
         start = Ragged(offsets_of([len(synsets)]), np.array(synsets, np.int32))
-        rings, reached = self._graphs[relations].closures(start, chi)
+        rings, reached = self._graph(relations, backward=False).closures(start, chi)
         return dict(zip(reached.tolist(), owners_of(rings[0]).tolist(), strict=True))
+
+    def predecessors(self, synset: int, relations: tuple[str, ...]) -> list[int]:
+        graph = self._graph(relations, backward=True)
+        return graph.targets[graph.offsets[synset] : graph.offsets[synset + 1]].tolist()
+
+    def phrase_forms(self) -> list[str]:
+        """Every spelling with a space or a hyphen in it that `packed_senses` finds, inflected ones too."""
+        lemmas = [lemma for lemma in self._rows if "_" in lemma or "-" in lemma]
+        forms = lemmas.copy()
+        bounds, rows = np.asarray(self._sense_bounds), np.array([self._rows[lemma] for lemma in lemmas], np.intp)
+        for number, word_class in enumerate(CLASSES):
+            members = list(compress(lemmas, (bounds[rows + number + 1] > bounds[rows + number]).tolist()))
+            exceptions = self._exceptions[word_class]
+            for suffix, ending in chain.from_iterable(_RULES[word_class].values()):
+                inflected = [lemma.removesuffix(ending) + suffix for lemma in members if lemma.endswith(ending)]
+                forms += filterfalse(exceptions.__contains__, inflected)
+            forms += [
+                form for form in exceptions if ("_" in form or "-" in form) and self.packed_senses(form, word_class)
+            ]
+        return forms
+
+    def _graph(self, relations: tuple[str, ...], backward: bool) -> Graph:
+        if (relations, backward) not in self._graphs:
+            ends = self.edges(relations)
+            self._graphs[relations, backward] = Graph.from_edges(len(self), *(ends[::-1] if backward else ends))
+        return self._graphs[relations, backward]
 
     def _lookup(self, word: str, word_class: str | None) -> list[int]:
         if word_class is not None and word_class not in _CLASS_NUMBERS:
             raise SettingsError(f"There is no word class {word_class!r}. Choose from n, v, a and r.")
-        return unpack_senses(self.packed_senses(_entry(word), word_class or CLASSES))
+        return unpack_senses(self.packed_senses(entry_of(word), word_class or CLASSES))
 
 
 def unpack_senses(packed: bytes) -> list[int]:
     return list(dict.fromkeys(memoryview(packed).cast("i")))
 
 
-def _entry(word: str) -> str:
+def entry_of(word: str) -> str:
     return word.lower().replace(" ", "_")
 
 
+def open_wordnet(index: PathLike | None) -> WordNet:
+    return WordNet(index) if index else _bundled()
+
+
 @cache
-def bundled_wordnet() -> WordNet:
+def _bundled() -> WordNet:
     return WordNet()

@@ -1,0 +1,3 @@
+from kar_reader.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From annotated pairs to tensors."""

@@ -1,0 +1,144 @@
+"""Windows of examples to batches."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from kar_reader.data.batch import Batch, Texts, Words
+from kar_reader.data.examples import Examples, Windows
+from kar_reader.data.features import match_features
+from kar_reader.data.lexicon import Lexicon
+from wnenrich.toolkit import Array, ranges
+
+_BATCHES_SORTED_TOGETHER = 64
+
+
+class _Side(NamedTuple):
+    """`Texts` in NumPy, with words numbered as in the examples."""
+
+    words: Array
+    tags: Array
+    mask: Array
+    dependents: Array
+    links: Array
+    hops: Array
+
+
+class Collator:
+    def __init__(self, examples: Examples, lexicon: Lexicon) -> None:
+        self.examples = examples
+        self._config = lexicon.config
+        # The last word, which is blank, pads the rows.
+        self._table = lexicon.table([*examples.words, ""])
+
+    def __call__(self, windows: Windows, share_passages: bool = False) -> Batch:
+        examples, table = self.examples, self._table
+        passage_begins = examples.offsets[examples.passages[windows.pairs]] + windows.starts
+        questions = examples.questions[windows.pairs]
+        question_begins = examples.offsets[questions]
+        question_lengths = examples.offsets[questions + 1] - question_begins
+
+        def passages(rows: Array | slice) -> _Side:
+            return self._side(passage_begins[rows], windows.lengths[rows], windows.starts[rows], None)
+
+        passage = passages(slice(None))
+        question = self._side(question_begins, question_lengths, windows.starts, passage)
+        features: list[torch.Tensor | None] = [None, None]
+        if self._config.features:
+            sides = (passage.words, question.words), (passage.mask, question.mask)
+            features[:] = map(torch.from_numpy, match_features(table, *sides, question.links, question.hops))
+
+        used = np.unique(np.concatenate([passage.words.ravel(), question.words.ravel()]))
+        used = np.pad(used, (0, _padded(len(used)) - len(used)), constant_values=len(examples.words))
+        counts = table.synonyms.offsets[used + 1] - table.synonyms.offsets[used]
+        synonyms = table.synonyms.values[ranges(table.synonyms.offsets[used], counts)]
+        rows = np.concatenate([used, np.setdiff1d(synonyms, used)])
+        rows = np.pad(rows, (0, _padded(len(rows)) - len(rows)), constant_values=len(examples.words))
+        local = np.empty(len(table.vectors), np.int64)
+        local[rows] = np.arange(len(rows))
+        local[len(examples.words)] = len(used) - 1
+        characters = table.characters[used]
+        words = Words(
+            table.vectors.index_select(0, torch.from_numpy(rows)),
+            torch.from_numpy(characters[:, : max(1, int(characters.any(axis=0).cumsum().argmax()) + 1)]).long(),
+            torch.from_numpy(np.stack([np.arange(len(used)).repeat(counts), local[synonyms]])),
+        )
+
+        def texts(side: _Side) -> Texts:
+            return Texts(*map(torch.from_numpy, side._replace(words=local[side.words])))
+
+        distinct = every = texts(passage)
+        passage_rows = None
+        if share_passages:
+            _, firsts, inverse = np.unique(passage_begins, return_index=True, return_inverse=True)
+            if len(firsts) < len(inverse):
+                distinct, passage_rows = texts(passages(firsts)), torch.from_numpy(inverse)
+        return Batch(words, every, texts(question), features[0], features[1], distinct, passage_rows)
+
+    def _side(self, begins: Array, lengths: Array, window_starts: Array, passage: _Side | None) -> _Side:
+        """Questions on `passage` or, if that is None, passage windows."""
+        examples = self.examples
+        width = _padded(lengths.max())
+        tokens = ranges(begins, lengths)
+        rows = np.arange(len(begins)).repeat(lengths)
+        cells = rows * width + tokens - begins[rows]
+        words, tags = (
+            np.full((len(begins), width), len(examples.words)),
+            np.zeros((len(begins), width), np.int64),
+        )
+        words.put(cells, examples.word_ids[tokens])
+        tags.put(cells, examples.tag_ids[tokens])
+        mask = np.arange(width) < np.maximum(lengths, 1)[:, None]
+
+        dependents = np.zeros((2, 0), np.int64)
+        if self._config.dependency_embedding and examples.heads is not None:
+            heads = examples.heads[tokens] - (0 if passage else window_starts[rows])
+            inside = (heads >= 0) & (heads < lengths[rows])
+            dependents = np.stack([rows * width + heads, cells])[:, inside]
+            dependents = dependents[:, dependents[0].argsort(kind="stable")]
+
+        target_words, target_mask = (passage.words, passage.mask) if passage else (words, mask)
+        counts = examples.link_offsets[tokens + 1] - examples.link_offsets[tokens]
+        found = ranges(examples.link_offsets[tokens], counts)
+        link_rows = rows.repeat(counts)
+        positions, sizes = examples.z[found] - window_starts[link_rows], target_mask.sum(axis=1)[link_rows]
+        kept = (positions >= 0) & (positions < sizes)
+        sources, row_starts = cells.repeat(counts), link_rows * target_words.shape[1]
+        if self._config.links != "wordnet":
+            lower = self._table.lower_ids
+            identical = lower[words.take(sources)] == lower[target_words.take(row_starts + positions * kept)]
+            if self._config.links == "random":
+                # A hash of the link, so that it points to the same place in any batch.
+                scrambled = (examples.word_ids[tokens].repeat(counts) * np.int64(7919) + positions) * 2654435761 >> 13
+                positions = np.where(identical, positions, scrambled % sizes)
+            else:
+                kept &= identical & (self._config.links == "identical")
+        links = np.stack([sources[kept], (row_starts + positions)[kept]])
+        return _Side(words, tags, mask, dependents, links, examples.hops[found[kept]])
+
+
+def _padded(size: int) -> int:
+    """The next of a short list of sizes. The CPU's math library compiles, and keeps, kernels for each shape."""
+    step = max(16, 1 << max(0, int(size).bit_length() - 4))
+    return max(step, -(-int(size) // step) * step)
+
+
+def shuffled_batches(lengths: Array, size: int, random: np.random.Generator) -> list[Array]:
+    """Rows of like length, sorted within random pools so that a batch seldom repeats a passage."""
+    order = random.permutation(len(lengths))
+    pools = np.split(order, range(size * _BATCHES_SORTED_TOGETHER, len(order), size * _BATCHES_SORTED_TOGETHER))
+    order = np.concatenate([pool[lengths[pool].argsort(kind="stable")] for pool in pools])
+    batches = np.split(order, range(size, len(order), size))
+    return [batches[i] for i in random.permutation(len(batches))]
+
+
+def sorted_batches(examples: Examples, windows: Windows, tokens: int) -> list[Array]:
+    """Rows by falling length, with those of one passage together, and about `tokens` tokens a batch."""
+    order = np.lexsort((windows.starts, examples.passages[windows.pairs], -windows.lengths))
+    batches = []
+    while len(order):
+        size = max(1, tokens // max(32, _padded(windows.lengths[order[0]])))
+        batches.append(order[:size])
+        order = order[size:]
+    return batches

@@ -1,0 +1,28 @@
+"""Files of a Hugging Face model, from a folder, the local cache or the hub."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from wnenrich import InputError
+
+
+def model_file(model: str, name: str) -> Path:
+    if Path(model).is_dir():
+        if not Path(model, name).is_file():
+            raise InputError(f"The folder {model} has no {name}. Name a Hugging Face model or a spaCy pipeline.")
+        return Path(model, name)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    with suppress(ValueError):
+        if isinstance(cached := try_to_load_from_cache(model, name), str):
+            return Path(cached)
+    logging.getLogger("kar_reader").warning("Downloading %s of %s from the Hugging Face hub, once.", name, model)
+    try:
+        return Path(hf_hub_download(model, name))
+    except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
+        raise InputError(
+            f"{model} is not a file here, and its {name} could not be downloaded ({type(error).__name__}). "
+            "Check the name. If you are offline, copy the model's tokenizer.json and model.safetensors "
+            "into a folder, and name that with --vectors."
+        ) from None

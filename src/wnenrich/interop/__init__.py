@@ -1,0 +1,1 @@
+"""Links in the forms that people and other libraries take."""

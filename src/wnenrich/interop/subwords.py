@@ -1,0 +1,87 @@
+"""Links between the positions of a Hugging Face tokenizer's encoding.
+
+Two subwords are linked if they overlap two linked tokens, at the fewest hops among those.
+"""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from wnenrich.arrays import Array
+from wnenrich.errors import InputError
+from wnenrich.jit import kernel
+from wnenrich.store.pairs import Pair
+
+NO_LINK = -1
+_SIDES = {0: 0, 1: 1, None: -1}
+
+
+def subword_matrix(pair: Pair, encoding: Any, *, question_first: bool = True) -> Array:
+    """(length, length) int8: the hops from each position to each passage position, or -1 for no link.
+
+    encoding: one window, as in `tokenizer(question, passage)` or item i of a batch's encoding.
+    question_first: False if the passage was the tokenizer's first text, or its only one.
+    """
+    encoding = _one_window(encoding)
+    length = len(encoding)
+    spans = np.fromiter(chain.from_iterable(encoding.offsets), np.int32, 2 * length).reshape(length, 2)
+    sides = np.fromiter(map(_SIDES.__getitem__, encoding.sequence_ids), np.int8, length)
+    sides[np.frombuffer(bytes(encoding.attention_mask), np.uint8) == 0] = -1
+    matrix = np.full((length, length), NO_LINK, np.int8)
+    covering = []
+    for text, side in ((pair.passage, int(question_first)), (pair.question, int(not question_first))):
+        covering.append(np.zeros((len(text), 2), np.int32))
+        if _cover(spans, sides, side, text.starts, text.ends, covering[-1]) > len(text.text):
+            raise InputError(
+                "This encoding runs past the end of the pair's text. Encode the pair's own question and "
+                f"passage; if their order is the other way round, pass question_first={not question_first}."
+            )
+        _connect(covering[-1], covering[0], text.z.offsets, text.z.values, text.hops.values, matrix)
+    return matrix
+
+
+def subword_links(pair: Pair, encoding: Any, *, question_first: bool = True) -> tuple[Array, Array]:
+    """As `subword_matrix`, but a (2, n_links) int64 edge list, sorted, and its hop counts."""
+    matrix = subword_matrix(pair, encoding, question_first=question_first)
+    cells = np.flatnonzero(matrix != NO_LINK)
+    return np.array(np.divmod(cells, len(matrix))), matrix.take(cells).view(np.uint8)
+
+
+def _one_window(encoding: Any) -> Any:
+    windows = getattr(encoding, "encodings", [encoding])
+    if not windows or not hasattr(windows[0], "offsets"):
+        raise InputError("This encoding has no offsets. Pass what a fast tokenizer returns.")
+    if len(windows) > 1:
+        raise InputError(f"This encoding holds {len(windows)} windows. Pass one at a time, as encoding[i].")
+    return windows[0]
+
+
+@kernel
+def _cover(spans: Array, sides: Array, side: int, starts: Array, ends: Array, covering: Array) -> int:
+    """Set `covering[token]` to the range of the subwords that overlap it. Returns the last subword's end."""
+    first = furthest = 0
+    for subword in range(len(spans)):
+        begin, end = spans[subword, 0], spans[subword, 1]
+        if sides[subword] != side or begin == end:
+            continue
+        furthest = max(furthest, end)
+        while first < len(ends) and ends[first] <= begin:
+            first += 1
+        token = first
+        while token < len(starts) and starts[token] < end:
+            if covering[token, 1] == 0:
+                covering[token, 0] = subword
+            covering[token, 1] = subword + 1
+            token += 1
+    return furthest
+
+
+@kernel
+def _connect(sources: Array, targets: Array, offsets: Array, z: Array, hops: Array, matrix: Array) -> None:
+    for token in range(len(sources)):
+        for i in range(sources[token, 0], sources[token, 1]):
+            for link in range(offsets[token], offsets[token + 1]):
+                for j in range(targets[z[link], 0], targets[z[link], 1]):
+                    if i != j and (matrix[i, j] == NO_LINK or hops[link] < matrix[i, j]):
+                        matrix[i, j] = hops[link]

@@ -1,0 +1,68 @@
+"""Running inside other programs: threads, worker processes, read-only installs."""
+
+import multiprocessing
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from helpers import EXAMPLE, ROOT, python
+
+import wnenrich
+
+TEXTS = [(record.context, q.text) for record in wnenrich.read_records(EXAMPLE) for q in record.questions]
+
+
+def test_threads_share_one_annotator(annotator):
+    shared = pickle.loads(pickle.dumps(annotator))
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda texts: shared.annotate(*texts), TEXTS * 50))
+    assert found == [annotator.annotate(*texts) for texts in TEXTS] * 50
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_worker_processes(method):
+    annotator = wnenrich.Annotator(chi=2, max_distance=9)
+    expected = [annotator.annotate(*texts) for texts in TEXTS]
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        assert pool.starmap(annotator.annotate, TEXTS) == expected
+
+
+def test_imports_stay_light_and_torch_keeps_its_threads(tmp_path):
+    result = python(
+        "-c",
+        f"""
+import sys, wnenrich, wnenrich.cli
+assert not {{"numpy", "numba", "pyarrow"}} & set(sys.modules)
+[getattr(wnenrich, name) for name in wnenrich.__all__ if name != "build_index"]
+wnenrich.annotate_file({str(EXAMPLE)!r}, {str(tmp_path / "out")!r})
+assert not {{"torch", "nltk", "networkx", "pandas", "kar_reader"}} & set(sys.modules)
+import torch
+torch.set_num_threads(5)
+wnenrich.annotate_file({str(EXAMPLE)!r}, {str(tmp_path / "out")!r}, jobs=2)
+assert torch.get_num_threads() == 5
+""",
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_read_only_install_with_no_home(tmp_path):
+    package = shutil.copytree(
+        ROOT / "src/wnenrich", tmp_path / "wnenrich", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    # A file in the cache folder's place stops root too, which permissions would not.
+    for folder in [package, *(path for path in package.iterdir() if path.is_dir())]:
+        (folder / "__pycache__").touch()
+    nowhere = {"HOME": "/dev/null", "XDG_CACHE_HOME": "/dev/null", "NUMBA_CACHE_DIR": ""}
+    result = python("-m", "wnenrich", "annotate", EXAMPLE, "-o", "out", cwd=tmp_path, env=nowhere)
+    assert result.stderr.count("Compiling") == 1
+    assert "NUMBA_CACHE_DIR" in result.stderr
+    assert len(list(wnenrich.read(tmp_path / "out"))) == 6
+
+
+def test_the_kernels_stay_in_bounds(tmp_path):
+    tests = [ROOT / "tests/annotator" / name for name in ("test_links.py", "test_text.py")]
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    result = python("-m", "pytest", "-q", *tests, "-k", "not dev and not spacy and not table_2", env=checked)
+    assert result.returncode == 0, result.stdout
