@@ -4,8 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "otters.json"
+MARKUP = "</script><script>alert(1)</script><i>x</i> &amp; {{data}}"
+
+
+def folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
 
 
 def python(*arguments, env=None, **options):

@@ -88,7 +88,6 @@ class Reader(Ensemble):
     """
 
     def __init__(self, card: Card, weights: Tensors, source: Source, lexicon: Lexicon, device: torch.device) -> None:
-        super().__init__([self])
         self.card, self.source, self.lexicon = card, source, lexicon
         with torch.device("meta"):
             self.model = build_model(card.config, lexicon.vector_size)
@@ -96,6 +95,7 @@ class Reader(Ensemble):
             {name: value.to(device, torch.float32) for name, value in weights.items()}, assign=True
         )
         self.model.eval()
+        super().__init__([self])
 
     @classmethod
     def load(

@@ -1,9 +1,9 @@
 import pytest
-from helpers import write_squad
 from hypothesis import given
 from hypothesis import strategies as st
 
 import wnenrich
+from helpers import write_squad
 from wnenrich import Answer, Question, Record
 
 

@@ -9,6 +9,7 @@ import sys
 import time
 
 import pytest
+
 from helpers import EXAMPLE, assert_refused, command, write_squad
 
 

@@ -6,9 +6,9 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import EXAMPLE, ROOT, python
 
 import wnenrich
+from helpers import EXAMPLE, ROOT, python
 
 TEXTS = [(record.context, q.text) for record in wnenrich.read_records(EXAMPLE) for q in record.questions]
 

@@ -4,11 +4,11 @@ from functools import cache
 from itertools import islice, pairwise
 
 import numpy as np
-import plain_links
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import plain_links
 import wnenrich
 from wnenrich.arrays import Ragged, offsets_of
 from wnenrich.links.linker import Linker

@@ -5,9 +5,9 @@ import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from helpers import EXAMPLE
 
 import wnenrich
+from helpers import EXAMPLE
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import zipfile
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import assert_refused, command
 
 import wnenrich
+from helpers import assert_refused, command
 from wnenrich.text.tokenizer import tokenize
 from wnenrich.wordnet.index import BUNDLED, Index
 

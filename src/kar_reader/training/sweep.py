@@ -24,7 +24,7 @@ _RESULT_FILE = "result.json"
 class Grid(msgspec.Struct, forbid_unknown_fields=True):
     """A sweep's TOML file. Each variant changes `base`; `grid` adds one for each combination of its values."""
 
-    seeds: list[int] = [0, 1]
+    seeds: tuple[int, ...] = (0, 1)
     base: dict[str, Any] = {}
     variants: dict[str, dict[str, Any]] = {}
     grid: dict[str, list[Any]] = {}

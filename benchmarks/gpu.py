@@ -1,0 +1,138 @@
+"""The GPU checks: agreement with the CPU, throughput, and a full run of `kar`.
+
+    python benchmarks/gpu.py pack TRAIN.parquet DEV.parquet VECTORS BUNDLE
+    python benchmarks/gpu.py check BUNDLE OUT [--minutes 9] [--fraction 1]
+
+`pack` takes files annotated with --spacy. `check` needs only the bundle: no network, spaCy or NLTK.
+"""
+
+import argparse
+import dataclasses
+import gzip
+import json
+import lzma
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import kar_reader
+import wnenrich
+from kar_reader.answering import Questions
+from kar_reader.data.sources import Group
+from kar_reader.data.vectors import load_vectors
+from kar_reader.process import tune_process
+from kar_reader.training.run_folder import RunFolder
+from measure import show
+from readers import training
+from wnenrich.text.pipelines import tokens_from_rows
+
+
+def pack(train: Path, dev: Path, vectors: str, bundle: Path) -> None:
+    bundle.mkdir(parents=True, exist_ok=True)
+    analyses, words = {}, set()
+    for name, path in (("train", train), ("dev", dev)):
+        paragraphs = {}
+        for pair in wnenrich.read(path):
+            answers = [{"text": answer.text, "answer_start": answer.answer_start} for answer in pair.answers]
+            question = {"id": pair.id, "question": pair.question.text, "answers": answers}
+            paragraphs.setdefault(pair.passage.text, []).append(question)
+            analyses |= {text.text: text for text in (pair.passage, pair.question)}
+            words.update(pair.passage.tokens + pair.question.tokens if name == "train" else ())
+        rows = [{"context": context, "qas": qas} for context, qas in paragraphs.items()]
+        (bundle / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(rows).encode()))
+
+    # In the order of the sorted texts, and as small differences, which compress well.
+    texts = [analyses[text] for text in sorted(analyses)]
+    tags, tag_ids = np.unique([tag for text in texts for tag in text.tags], return_inverse=True)
+    np.savez_compressed(
+        bundle / "tokens.npz",
+        pipeline=wnenrich.read_settings(train).tokenizer,
+        counts=[len(text) for text in texts],
+        gaps=np.concatenate([text.starts - np.append(0, text.ends[:-1]) for text in texts]).astype(np.int16),
+        lengths=np.concatenate([text.ends - text.starts for text in texts]).astype(np.int16),
+        heads=np.concatenate([np.where(t.heads < 0, 0, t.heads - np.arange(len(t))) for t in texts]).astype(np.int16),
+        tags=tags,
+        tag_ids=tag_ids.astype(np.uint8),
+    )
+    table = load_vectors(vectors, words).look_up(sorted(words)).numpy()
+    scales = np.abs(table).max(axis=1) / 127
+    known = scales > 0
+    quantised = (table[known] / scales[known, None]).round().astype(np.int8)
+    np.savez_compressed(bundle / "vectors.npz", values=quantised, scales=scales[known])
+    (bundle / "words.xz").write_bytes(lzma.compress("\n".join(np.array(sorted(words), object)[known]).encode()))
+    show("bundle", sum(path.stat().st_size for path in bundle.iterdir()) / 2**20, "MiB")
+
+
+def unpack(bundle: Path, folder: Path) -> None:
+    """Write train.parquet, dev.parquet and vectors.txt. The stored analyses stand in for spaCy."""
+    sources = {name: bundle / f"{name}.json.gz" for name in ("train", "dev")}
+    records = [record for source in sources.values() for record in wnenrich.read_records(source)]
+    texts = sorted({text for record in records for text in (record.context, *(q.text for q in record.questions))})
+    stored = dict(np.load(bundle / "tokens.npz"))
+    stored["tags"] = stored["tags"][stored["tag_ids"]]
+    bounds = dict(zip(texts, zip(stored["counts"].cumsum(), stored["counts"], strict=True), strict=True))
+
+    def rows(text: str) -> list:
+        own = slice(bounds[text][0] - bounds[text][1], bounds[text][0])
+        ends = (stored["gaps"][own] + stored["lengths"][own]).cumsum().tolist()
+        columns = zip(ends, *(stored[name][own].tolist() for name in ("lengths", "tags", "heads")), strict=True)
+        return [(text[end - n : end], tag, end - n, i + h if h else -1) for i, (end, n, tag, h) in enumerate(columns)]
+
+    annotator, name = wnenrich.Annotator(), str(stored["pipeline"])
+    annotator._pipeline = lambda batch: tokens_from_rows(list(map(rows, batch)), with_heads=True)
+    annotator.settings = dataclasses.replace(annotator.settings, tokenizer=name, tagger=name)
+    for split, source in sources.items():
+        annotator.annotate_file(source, folder / f"{split}.parquet", jobs=1)
+
+    vectors, words = np.load(bundle / "vectors.npz"), lzma.decompress((bundle / "words.xz").read_bytes())
+    line = " %.4f" * vectors["values"].shape[1] + "\n"
+    with (folder / "vectors.txt").open("w", encoding="utf-8") as file:
+        for word, row in zip(words.decode().split("\n"), vectors["values"] * vectors["scales"][:, None], strict=True):
+            file.write(word + line % tuple(row.tolist()))
+
+
+def check(bundle: Path, out: Path, minutes: float, fraction: float, folder: Path) -> None:
+    print("Device:", torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU, so this is a dry run")
+    unpack(bundle, folder)
+    train, dev, vectors = folder / "train.parquet", folder / "dev.parquet", str(folder / "vectors.txt")
+    if fraction < 1:
+        import pyarrow.parquet as pq
+
+        table = pq.read_table(dev)
+        pq.write_table(table[: max(10, int(fraction * len(table)))], dev)
+    training("kar", dev, max(2, int(100 * fraction)), vectors=vectors)
+
+    settings = {"model": "kar", "vectors": vectors, "minutes": minutes, "fraction": fraction, "save_every": 10**6}
+    best = kar_reader.train(train, dev, out, **settings)
+    early = [entry["dev"]["f1"] for entry in RunFolder(out).load_metrics() if entry["seconds"] <= 180]
+    show("dev F1 within 3 minutes", max(early, default=0), "", least=75)
+    show(f"dev EM within {minutes:g} minutes", best["dev"]["exact_match"], "", least=72.4)
+    show(f"dev F1 within {minutes:g} minutes", best["dev"]["f1"], "", least=81.1)
+
+    group = Group.of([pair for pair, _ in zip(wnenrich.read(dev), range(16), strict=False)])
+    torch.backends.cudnn.allow_tf32 = False
+    found = []
+    for device, precision in (("cpu", "float32"), (None, "float32"), (None, "auto")):
+        reader = kar_reader.Reader.load(out, device=device, precision=precision)
+        questions = Questions(group, reader.lexicon, 3, reader.card.config.window)
+        found.append(np.exp(questions.distributions(reader.model, False).tokens))
+    show("largest gap from the CPU's probabilities, float32", 100 * abs(found[1] - found[0]).max(), "%", most=0.1)
+    show("the same in mixed precision", 100 * abs(found[2] - found[0]).max(), "%", most=5)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    packing, checking = commands.add_parser("pack"), commands.add_parser("check")
+    for name in ("train", "dev", "vectors", "bundle"):
+        packing.add_argument(name, type=str if name == "vectors" else Path)
+    for name in ("bundle", "out"):
+        checking.add_argument(name, type=Path)
+    checking.add_argument("--minutes", type=float, default=9)
+    checking.add_argument("--fraction", type=float, default=1, help="of train and dev, for a short trial")
+    options = vars(parser.parse_args())
+    tune_process()
+    with tempfile.TemporaryDirectory() as scratch:
+        pack(**options) if options.pop("command") == "pack" else check(**options, folder=Path(scratch))

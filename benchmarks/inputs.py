@@ -1,0 +1,100 @@
+"""The annotator on each layout, on ten times the training set, and on long passages.
+
+python benchmarks/inputs.py TRAIN.json.gz COVIDQA.json
+"""
+
+import csv
+import gzip
+import json
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import wnenrich
+from measure import Run, process, program, show
+
+LAYOUTS = ("rows.jsonl", "rows.json", "rows.parquet", "rows.csv", "mrqa.jsonl", "passages.txt")
+
+
+def rows(records: list[wnenrich.Record], copy: int) -> Iterator[dict]:
+    for record in records:
+        for question in record.questions:
+            answers = {"text": [question.answers[0].text], "answer_start": [question.answers[0].answer_start]}
+            context = record.context + f" Copy{copy}" * bool(copy)
+            yield {"id": f"{copy}-{question.id}", "context": context, "question": question.text, "answers": answers}
+
+
+def mrqa(record: wnenrich.Record) -> dict:
+    def tokens(text: str) -> list:
+        return [[match[0], match.start()] for match in re.finditer(r"\w+|\S", text)]
+
+    qas = [
+        {
+            "qid": question.id,
+            "question": question.text,
+            "question_tokens": tokens(question.text),
+            "answers": [answer.text],
+            "detected_answers": [{"char_spans": [[answer.answer_start, answer.answer_start + len(answer.text) - 1]]}],
+        }
+        for question in record.questions
+        for answer in question.answers[:1]
+    ]
+    return {"context": record.context, "context_tokens": tokens(record.context), "qas": qas}
+
+
+def write_lines(path: Path, values: Iterable[dict]) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(value) + "\n" for value in values)
+
+
+def write_inputs(train: str, folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with gzip.open(train) as source, (folder / "squad.json").open("wb") as target:
+        shutil.copyfileobj(source, target)
+    records = list(wnenrich.read_records(train))
+    once = list(rows(records, 0))
+    write_lines(folder / "rows.jsonl", once)
+    write_lines(folder / "tenfold.jsonl", (row for copy in range(10) for row in rows(records, copy)))
+    write_lines(folder / "mrqa.jsonl", map(mrqa, records))
+    (folder / "rows.json").write_text(json.dumps(once))
+    pq.write_table(pa.Table.from_pylist(once), folder / "rows.parquet")
+    with (folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
+        flat = ([row["id"], row["context"], row["question"], *(v[0] for v in row["answers"].values())] for row in once)
+        csv.writer(file).writerows([["id", "context", "question", "answer", "answer_start"], *flat])
+    (folder / "passages.txt").write_text("\n\n".join(record.context for record in records), "utf-8")
+    (folder / "dogs.txt").write_text("dog " * 200_000)
+    for name, count in (("book.txt", 2000), ("long-book.txt", 8000)):
+        (folder / name).write_text(" ".join(" ".join(r.context for r in records[:count]).split()), "utf-8")
+
+
+def main(train: str, covid: str, folder: Path) -> None:
+    with ProcessPoolExecutor(1) as pool:  # Apart, because a child's peak memory starts from its parent's.
+        pool.submit(write_inputs, train, folder).result()
+
+    def annotate(name: str, *options: object, **keywords: object) -> Run:
+        return process(program("wnenrich"), "annotate", folder / name, "-o", folder / "out", *options, **keywords)
+
+    runs = {name: annotate(name) for name in ("squad.json", *LAYOUTS)}
+    for name in LAYOUTS:
+        show(f"{name} over SQuAD JSON", runs[name].seconds / runs["squad.json"].seconds, "times", most=1.5)
+    tenfold = annotate("tenfold.jsonl", repeats=1)
+    show("ten times the rows: time", tenfold.seconds / runs["rows.jsonl"].seconds, "times", most=11)
+    show("ten times the rows: memory", tenfold.megabytes / runs["rows.jsonl"].megabytes, "times", most=1.5)
+    long = annotate(str(Path(covid).absolute()), "--chi", 5, repeats=1)
+    show(f"COVID-QA at chi = 5 ({long.seconds:.1f} s)", long.megabytes, "MB", most=2000)
+    refusal = annotate("dogs.txt", succeeds=False, repeats=1)
+    show(f"refusing 200,000 dogs ({refusal.megabytes:.0f} MB)", refusal.seconds, "s")
+    for name in ("book.txt", "long-book.txt"):
+        size = (folder / name).stat().st_size / 1e6
+        show(f"one passage of {size:.1f} MB, --max-distance 100", annotate(name, "--max-distance", 100).seconds, "s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(*sys.argv[1:], Path(scratch))

@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+
+import plain_links
+import wnenrich
+from helpers import EXAMPLE, python
+
+PASSAGE = (
+    "  😀 Café parrots  eat keratinous birdseed;\nthe parrot's feathers hold keratin, and cockatoos can't fly. " * 3
+)
+QUESTION = "Which cockatoo has  keratin in its plumage?"
+ROWS = [{"context": r.context, "question": q.text} for r in wnenrich.read_records(EXAMPLE) for q in r.questions]
+
+
+@pytest.fixture(
+    scope="module", params=["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "google-t5/t5-small"]
+)
+def tokenizer(request):
+    from transformers import AutoTokenizer
+
+    try:
+        return AutoTokenizer.from_pretrained(request.param)
+    except OSError:
+        pytest.skip(f"{request.param} needs a download")
+
+
+@pytest.mark.parametrize("question_first", [True, False])
+@pytest.mark.parametrize("length", [512, 48])
+def test_subword_links_equal_those_by_character(annotator, tokenizer, question_first, length):
+    pair = annotator.annotate(PASSAGE, QUESTION)
+    encoded = tokenizer(
+        *((QUESTION, PASSAGE) if question_first else (PASSAGE, QUESTION)),
+        truncation="only_second" if question_first else "only_first",
+        max_length=length,
+        stride=8,
+        padding=True,
+        return_overflowing_tokens=True,
+    )
+    assert (len(encoded.encodings) > 2) == (length == 48)
+    for window in encoded.encodings:
+
+        def subwords(text, token, window=window):
+            side = (text is pair.passage) == question_first
+            characters = set(range(text.starts[token], text.ends[token]))
+            return [
+                i
+                for i, span in enumerate(window.offsets)
+                if window.sequence_ids[i] == side and characters & set(range(*span))
+            ]
+
+        expected = {}
+        for text in (pair.passage, pair.question):
+            for token, row in enumerate(plain_links.rows_of(text)):
+                for position, hops in row.items():
+                    for cell in (
+                        (i, j) for i in subwords(text, token) for j in subwords(pair.passage, position) if i != j
+                    ):
+                        expected[cell] = min(hops, expected.get(cell, 99))
+        edges, hops = wnenrich.subword_links(pair, window, question_first=question_first)
+        assert list(zip(map(tuple, edges.T.tolist()), hops.tolist(), strict=True)) == sorted(expected.items())
+        matrix = wnenrich.subword_matrix(pair, window, question_first=question_first)
+        assert (matrix >= 0).sum() == len(expected) > 0
+
+
+def test_the_wrong_order_is_refused(annotator, tokenizer):
+    with pytest.raises(wnenrich.InputError, match="question_first=False"):
+        wnenrich.subword_links(annotator.annotate(PASSAGE, QUESTION), tokenizer(PASSAGE, QUESTION))
+
+
+@pytest.mark.parametrize(("options", "form"), [({}, None), ({"num_proc": 2, "batch_size": 2}, None), ({}, "numpy")])
+def test_datasets_map(annotator, options, form):
+    from datasets import Dataset
+
+    rows = [*ROWS, {"context": None, "question": ""}]
+    source = Dataset.from_list(rows).with_format(form)
+    mapped = source.map(wnenrich.LinkColumns(), batched=True, remove_columns=["question"], **options).with_format(None)
+    assert "question" not in mapped.column_names
+    for row, found in zip(rows, mapped, strict=True):
+        pair = annotator.annotate(row["context"] or "", row["question"])
+        assert (found["context"], found["context_tokens"]) == (row["context"], pair.passage.tokens)
+        assert (found["context_z"], found["question_hops"]) == (pair.passage.z.tolist(), pair.question.hops.tolist())
+
+
+def test_datasets_with_one_column_and_a_fingerprint_that_follows_the_settings():
+    program = """
+import datasets, wnenrich
+data = datasets.Dataset.from_dict({"text": ["A dog and a puppy."]})
+for chi in (3, 3, 0):
+    mapped = data.map(wnenrich.LinkColumns(wnenrich.Annotator(chi), "text", None), batched=True)
+    print(mapped._fingerprint, mapped[0]["text_z"][1])
+"""
+    first, second = (python("-c", program, env={"PYTHONHASHSEED": seed}).stdout.splitlines() for seed in "12")
+    assert first == second
+    assert first[0] == first[1] and first[0].endswith("[4]") and first[0].split()[0] != first[2].split()[0]
+
+
+def test_given_tokens(annotator):
+    pair = annotator.annotate(ROWS[0]["context"], ROWS[0]["question"])
+    found = annotator.annotate_tokens(pair.passage.tokens, pair.question.tokens)
+    assert (found.passage.tags, found.passage.z, found.question.z) == (
+        pair.passage.tags,
+        pair.passage.z,
+        pair.question.z,
+    )
+    assert (found.settings.tokenizer, found.settings.tagger) == ("given", "builtin")
+    for tag, expected in (("NN", [[1]]), ("VB", [[]]), ("DT", [[]])):
+        tagged = annotator.annotate_tokens(["a b", "puppy"], ["dog"], question_tags=[tag])
+        assert tagged.question.z.tolist() == expected
+    for bad in (
+        {"passage": "dog"},
+        {"passage": ["dog"], "passage_tags": []},
+        {"passage": ["dog"], "passage_tags": ["NOUN"]},
+    ):
+        with pytest.raises(wnenrich.InputError):
+            annotator.annotate_tokens(**bad)
+
+
+def test_the_spacy_component(spacy_pipeline):
+    import spacy
+
+    for nlp in (spacy.blank("en"), spacy.load(spacy_pipeline)):
+        nlp.add_pipe("wnenrich", config={"chi": 1})
+        doc = nlp("The  dog saw a\npuppy.")
+        assert ([doc[i].text for i in doc[2]._.z], doc[2]._.hops, doc[1]._.z) == (["puppy"], [1], [])
+
+
+def test_graphs(annotator):
+    pair = annotator.annotate("The dog saw a puppy.", "A puppy?")
+    graph = wnenrich.to_networkx(pair)
+    expected = {(1, 4): 1, (4, 1): 1, (7, 1): 1, (7, 4): 0}
+    assert {(a, b): hops for a, b, hops in graph.edges(data="hops")} == expected
+    assert graph.nodes[7] == {"token": "puppy", "tag": pair.question.tags[1], "side": "question", "position": 1}
+    assert wnenrich.edge_index(pair).dtype == np.int64
+    assert wnenrich.edge_index(pair).T.tolist() == [list(edge) for edge in expected]

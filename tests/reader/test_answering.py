@@ -1,0 +1,110 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+from safetensors.torch import save_file
+
+import kar_reader
+import toy
+import wnenrich
+from helpers import EXAMPLE, assert_refused, command, write_squad
+from kar_reader import spans
+from kar_reader.checkpoint import BUNDLED, load_checkpoint, save_checkpoint
+
+
+@pytest.fixture(scope="module")
+def reader(run):
+    return kar_reader.Reader.load(run, precision="float32")
+
+
+@given(st.text(st.characters() | st.sampled_from(" .")), st.text())
+def test_any_text_gets_an_answer_that_is_a_slice(reader, passage, question):
+    answer = reader.answer(passage, question, alternatives=2)
+    ranked = [answer, *answer.alternatives]
+    assert all(found.text == passage[found.start : found.end] and 0 <= found.score <= 1.001 for found in ranked)
+    assert [found.score for found in ranked] == sorted((found.score for found in ranked), reverse=True)
+    assert bool(answer.text) == bool(reader.source.annotator.annotate(passage).passage.tokens)
+
+
+@given(st.integers(0, 999), st.integers(1, 12), st.integers(1, 15))
+def test_decoding_equals_trying_every_span(seed, length, longest):
+    start, end = np.random.default_rng(seed).normal(size=(2, length))
+    every = [(start[i] + end[j], i, j) for i in range(length) for j in range(i, min(length, i + longest))]
+    for count in (1, 5):
+        assert spans.best_spans(start, end, longest, count) == sorted(every, reverse=True)[:count]
+
+
+def test_windows_share_one_softmax():
+    logits = np.log([[1, 2, 3, 4, 5], [1, 1, 1, 1, 1]], dtype=np.float32)
+    found = spans.normalise(logits, np.array([0, 2, 4, 5]), np.array([0, 0, 1]), 2, abstains=False)
+    assert np.exp(found.tokens[0]) == pytest.approx([0.1, 0.2, 0.3, 0.4, 1])
+    other = spans.normalise(logits[::-1], found.offsets, found.owners, 2, abstains=False)
+    assert np.exp(spans.average([found, other]).tokens[0]) == pytest.approx([0.175, 0.225, 0.275, 0.325, 1])
+
+
+@pytest.mark.parametrize("place", [0, 1904, 2500, 5000])
+def test_the_answer_is_found_anywhere_in_a_huge_passage(reader, place):
+    filler = "The goat eats grass. "
+    answer = reader.answer(filler * place + "The crow eats corn. " + filler * (5000 - place), "What does the crow eat?")
+    assert (answer.text, answer.start) == ("corn", len(filler) * place + 14)
+
+
+def test_predict_answers_every_question(run, tmp_path):
+    questions = [{"id": 1, "question": "What does the crow eat?"}, {"id": 1, "question": ""}]
+    source = write_squad(tmp_path / "in.json", ("The crow eats corn.", questions), ("", [{"question": "?"}]), ("A", []))
+    assert command("kar_reader", "predict", source, "-o", tmp_path / "out", "--run", run, "--run", run).returncode == 0
+    found = json.loads((tmp_path / "out").read_text())
+    assert (list(found), found["1"], found["q3"]) == (["1", "1#2", "q3"], "corn", "")
+
+
+def test_annotated_and_raw_files_get_the_same_answers(reader, tmp_path):
+    wnenrich.annotate_file(EXAMPLE, tmp_path / "otters.parquet", chi=5)
+    assert reader.predict(tmp_path / "otters.parquet") == reader.predict(EXAMPLE)
+
+
+def test_an_ensemble_refuses_other_tokens(reader, run, tmp_path):
+    weights, card = load_checkpoint(run)
+    settings = card.settings | {"tokenizer": "spacy:en_core_web_sm:0"}
+    save_checkpoint(tmp_path / "model.safetensors", weights, replace(card, settings=settings))
+    with pytest.raises(wnenrich.InputError, match="different tokens"):
+        kar_reader.Ensemble([reader, kar_reader.Reader.load(tmp_path)])
+
+
+def test_vectors_may_move_but_not_change(run, vectors, tmp_path):
+    assert kar_reader.Reader.load(run, vectors=shutil.copy(vectors, tmp_path)).answer("The crow eats corn.", "?").text
+    with pytest.raises(wnenrich.InputError, match="not those that the reader was trained with"):
+        kar_reader.Reader.load(run, vectors=toy.write_vectors(tmp_path / "other.txt", 11))
+
+
+def test_damaged_and_newer_checkpoints_are_refused(run, tmp_path):
+    whole, path = (run / "model.safetensors").read_bytes(), tmp_path / "model.safetensors"
+    for content in (whole[:-9], whole[:-1] + bytes([whole[-1] ^ 1]), whole.replace(b"hypernym", b"hypermyn"), b""):
+        path.write_bytes(content)
+        with pytest.raises(wnenrich.InputError, match="damaged"):
+            kar_reader.Reader.load(tmp_path)
+    save_file({}, path, {"format": "2"})
+    with pytest.raises(wnenrich.InputError, match="Upgrade"):
+        kar_reader.Reader.load(tmp_path)
+
+
+def test_the_bundled_reader_answers(bundled):
+    passage = "The town built its lighthouse in 1871, after a storm sank three ships."
+    result = command("kar_reader", "ask", "--passage", passage, "--question", "How many vessels were lost?")
+    assert result.stdout == "three\n"
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 8e6
+
+
+def test_the_bundled_reader_beats_bidaf_on_dev(bundled, data):
+    answers = bundled.predict(data / "dev-v1.1.json.gz")
+    assert kar_reader.evaluate(data / "dev-v1.1.json.gz", {name: a.text for name, a in answers.items()})["f1"] >= 77.5
+
+
+def test_offline_the_bundled_reader_names_the_way_out(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    assert_refused(
+        command("kar_reader", "ask", "--passage", "a", "--question", "b", env=offline), "offline", "--vectors"
+    )

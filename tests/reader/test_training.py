@@ -1,0 +1,152 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from torch.testing import assert_close
+
+import kar_reader
+import toy
+import wnenrich
+from helpers import EXAMPLE, assert_refused, command
+from kar_reader.checkpoint import load_checkpoint
+from kar_reader.training import trainer
+from kar_reader.training.run_folder import RunFolder
+from kar_reader.training.validation import best_threshold
+
+
+def state_of(run):
+    return load_checkpoint(run / "state.safetensors")[0]
+
+
+def arguments(task, out, **changes):
+    settings = {name: value for name, value in (task | changes).items() if name not in ("train", "dev")}
+    toml = out.with_suffix(".toml")
+    toml.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+    return ["train", task["train"], "--dev", task["dev"], "--out", out, "--config", toml]
+
+
+def test_it_learns_and_its_metrics_match_its_predictions(run, task):
+    history = RunFolder(run).load_metrics()
+    assert [entry["epoch"] for entry in history] == list(range(1, 9))
+    assert history[-1]["train"]["loss"] < history[0]["train"]["loss"] / 4
+    predictions = {name: answer.text for name, answer in kar_reader.Reader.load(run).predict(task["dev"]).items()}
+    assert kar_reader.evaluate(task["dev"], predictions)["f1"] == max(entry["dev"]["f1"] for entry in history) > 95
+
+
+def test_the_full_size_kar_overfits(tmp_path, spacy_pipeline):
+    vectors = str(toy.write_vectors(tmp_path / "vectors.txt", 300))
+    data = toy.write_task(tmp_path / "data.json", 2, 0)
+    best = kar_reader.train(
+        data, data, tmp_path / "run", model="kar", vectors=vectors, spacy=spacy_pipeline, epochs=40, evaluate_every=40
+    )
+    assert best["dev"]["exact_match"] == 100
+    weights, card = load_checkpoint(tmp_path / "run")
+    assert weights["memory.ahead.weight_ih_l0"].shape == (4 * 300, 8 * 300)
+    assert card.settings["tokenizer"].startswith("spacy:en_core_web_sm:")
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, task):
+    options = arguments(task, tmp_path / "run", epochs=20, save_every=3)
+    process = subprocess.Popen([sys.executable, "-m", "kar_reader", *map(str, options)], stderr=subprocess.DEVNULL)
+    while process.poll() is None and not (tmp_path / "run/metrics.jsonl").exists():
+        time.sleep(0.01)
+    time.sleep(0.1)
+    process.kill()
+    process.wait()
+    assert 0 < RunFolder(tmp_path / "run").load_state()[2].step < 100
+    assert command("kar_reader", *options, "--resume").returncode == 0
+    assert command("kar_reader", *arguments(task, tmp_path / "unbroken", epochs=20)).returncode == 0
+    assert_close(state_of(tmp_path / "run"), state_of(tmp_path / "unbroken"), rtol=0, atol=0)
+
+
+def test_a_time_budget_stops_a_run_that_can_go_on(tmp_path, task, run):
+    assert kar_reader.train(out=tmp_path, **task, minutes=1e-9)["step"] == 1
+    kar_reader.train(task["train"], task["dev"], tmp_path, resume=True, minutes=60)
+    assert_close(state_of(tmp_path), state_of(run), rtol=0, atol=0)
+
+
+def test_two_processes_train_as_one(tmp_path, task):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # An epoch's last batch has one row, which leaves the second process without any.
+    size = sum(len(record.questions) for record in wnenrich.read_records(task["train"])) - 1
+    changes = {"dropout": 0.0, "epochs": 2, "batch_size": size, "optimizer": "adam", "learning_rate": 1e-3}
+    launch = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port, "-m", "kar_reader"]
+    result = command(
+        "torch.distributed.run",
+        *launch,
+        *arguments(task, tmp_path / "two", **changes),
+        env={"GLOO_SOCKET_IFNAME": "lo"},
+    )
+    assert json.loads(result.stdout)["step"] in (2, 4), result.stderr
+    kar_reader.train(out=tmp_path / "one", **task | changes)
+    assert_close(state_of(tmp_path / "two"), state_of(tmp_path / "one"), rtol=1e-3, atol=1e-4)
+
+
+def test_nan_stops_the_run_and_leaves_the_last_good_checkpoint(tmp_path, task, monkeypatch):
+    real, factors = trainer.span_loss, iter([1.0] * 7 + [float("nan")])
+    monkeypatch.setattr(trainer, "span_loss", lambda *inputs: real(*inputs) * next(factors))
+    with pytest.raises(wnenrich.Error, match=r"NaN.*step 8"):
+        kar_reader.train(out=tmp_path, **task)
+    assert all(values.isfinite().all() for values in state_of(tmp_path).values())
+    assert kar_reader.Reader.load(tmp_path).answer("The crow eats corn.", "What?").text
+
+
+def test_early_stopping(tmp_path, task):
+    kar_reader.train(out=tmp_path, **task | {"learning_rate": 1e-12, "patience": 2})
+    assert len(RunFolder(tmp_path).load_metrics()) == 3
+
+
+def test_it_learns_to_abstain(tmp_path, task):
+    files = {
+        name: toy.write_task(tmp_path / f"{name}.json", 80, seed, True) for seed, name in enumerate(["train", "dev"])
+    }
+    assert kar_reader.train(out=tmp_path / "run", **task | files)["dev"]["f1"] > 90
+    reader = kar_reader.Reader.load(tmp_path / "run")
+    passage = "The crow eats corn. The wolf eats meat."
+    assert [reader.answer(passage, f"What does the {who} eat?").text for who in ("crow", "goat")] == ["corn", ""]
+
+
+def test_the_threshold_is_the_best_cut():
+    assert best_threshold(np.array([3.0, 1.0, 2.0, 2.0, 5.0]), np.array([-1, 1, -1, 1.5, 0.5])) == 2.5
+
+
+def test_fine_tuning_starts_from_the_runs_weights(tmp_path, task, run):
+    best = kar_reader.train(task["dev"], task["dev"], tmp_path / "tuned", start_from=run, epochs=1)
+    assert best["dev"]["f1"] > 95
+    with pytest.raises(wnenrich.SettingsError, match="hidden_size cannot change"):
+        kar_reader.train(task["dev"], task["dev"], tmp_path / "other", start_from=run, hidden_size=9)
+
+
+def test_a_lower_chi_gives_the_run_of_a_file_made_at_that_chi(tmp_path, task, run):
+    for name in ("train", "dev"):
+        wnenrich.annotate_files([task[name]], tmp_path / name, annotator=wnenrich.Annotator(5))
+    kar_reader.train(out=tmp_path / "run", **task | {"train": tmp_path / "train", "dev": tmp_path / "dev", "chi": 3})
+    assert_close(state_of(tmp_path / "run"), state_of(run), rtol=0, atol=0)
+
+
+def test_mistakes_are_refused(tmp_path, task, run):
+    wnenrich.annotate_file(EXAMPLE, tmp_path / "plain.parquet", chi=1)
+    wnenrich.annotate_file(EXAMPLE, tmp_path / "other.parquet", chi=1, max_senses=1)
+    plain = {"train": tmp_path / "plain.parquet", "dev": tmp_path / "plain.parquet"}
+    before = (run / "model.safetensors").read_bytes()
+    for changes, message in [
+        (plain | {"chi": 2}, "up to 1 hops"),
+        (plain | {"dev": tmp_path / "other.parquet"}, "other settings.*max_senses"),
+        ({"model": "kar"}, "--spacy.*dependency_embedding=false"),
+        ({"model": "karr"}, "no model 'karr'"),
+        ({"epoch": 1}, "no setting 'epoch'"),
+        ({"fraction": 2}, "fraction"),
+        ({"out": run}, "in use already"),
+        ({"out": run, "resume": True, "seed": 5}, "seed cannot change"),
+        ({"out": run, "resume": True, "train": task["dev"]}, "other data"),
+    ]:
+        with pytest.raises(wnenrich.Error, match=message):
+            kar_reader.train(**{"out": tmp_path / "run"} | task | changes)
+    assert (run / "model.safetensors").read_bytes() == before
+    assert_refused(command("kar_reader", *arguments(task, tmp_path / "run"), "--set", "out=1"), "no setting 'out'")
