@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+import kar_reader
 import wnenrich
 from helpers import folder_from
 
@@ -54,6 +55,16 @@ def dev_file(data, tmp_path_factory):
     target = tmp_path_factory.mktemp("dev") / "dev.parquet"
     wnenrich.annotate_file(data / "dev-v1.1.json.gz", target, chi=5)
     return target
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    try:
+        return kar_reader.Reader.load()
+    except wnenrich.InputError as error:
+        if "could not be downloaded" not in str(error):
+            raise
+        pytest.skip("the bundled reader's vectors need a download")
 
 
 def pytest_sessionfinish(session):

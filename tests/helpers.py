@@ -17,6 +17,15 @@ def folder_from(variable):
     return Path(os.environ[variable])
 
 
+def pretrained_tokenizer(name):
+    from transformers import AutoTokenizer
+
+    try:
+        return AutoTokenizer.from_pretrained(name)
+    except OSError:
+        pytest.skip(f"{name} needs a download")
+
+
 def python(*arguments, env=None, **options):
     return subprocess.run(
         [sys.executable, *map(str, arguments)],

@@ -11,7 +11,9 @@ import typer
 
 from wnenrich.errors import Error
 
-Layout = Annotated[str | None, typer.Option(help="json, csv, text or parquet. [default: by the file's ending]")]
+Layout = Annotated[
+    str | None, typer.Option(help="json, csv, raw-tsv, text or parquet. [default: by the file's ending]")
+]
 Encoding = Annotated[str, typer.Option(help="The input's text encoding.")]
 Index = Annotated[str | None, typer.Option(metavar="INDEX", help="An index from build-index. [default: WordNet 3.0]")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The input's own name for this field.")]

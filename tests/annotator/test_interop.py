@@ -3,7 +3,7 @@ import pytest
 
 import plain_links
 import wnenrich
-from helpers import EXAMPLE, python
+from helpers import EXAMPLE, pretrained_tokenizer, python
 
 PASSAGE = (
     "  😀 Café parrots  eat keratinous birdseed;\nthe parrot's feathers hold keratin, and cockatoos can't fly. " * 3
@@ -16,12 +16,7 @@ ROWS = [{"context": r.context, "question": q.text} for r in wnenrich.read_record
     scope="module", params=["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "google-t5/t5-small"]
 )
 def tokenizer(request):
-    from transformers import AutoTokenizer
-
-    try:
-        return AutoTokenizer.from_pretrained(request.param)
-    except OSError:
-        pytest.skip(f"{request.param} needs a download")
+    return pretrained_tokenizer(request.param)
 
 
 @pytest.mark.parametrize("question_first", [True, False])

@@ -58,6 +58,10 @@ FILES = {
     "rows.jsonl": "\n" + lines(ROWS, "\r\n\r\n"),
     "flat.jsonl": lines(dict(zip(HEADER, row, strict=True)) for row in FLAT),
     "mrqa.jsonl": lines([{"header": {}}, *MRQA]),
+    "mongo.jsonl": lines({"_id": "x", "qid": "y", "questions": 2} | row for row in ROWS),
+    "mrqa.json": json.dumps([{"header": {}}, *MRQA]),
+    "spaced.csv": ", ".join(HEADER) + "".join("\n" + ", ".join(table([[cell]])[:-2] for cell in row) for row in FLAT),
+    "exponent.csv": table([HEADER, *([*row[:4], f"{row[4]:.2E}"] for row in FLAT)]),
     "plain.csv": table([HEADER, *FLAT]),
     "plain.tsv": table([HEADER, *FLAT], delimiter="\t"),
     "EXCEL.CSV": table(
@@ -92,6 +96,18 @@ def test_parquet_rows(tmp_path):
 def test_plain_text_has_one_passage_a_paragraph(tmp_path):
     (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbf\r\n One.\r\nTwo.\r\n \r\n\r\nThree.")
     assert list(wnenrich.read_records(tmp_path / "a.txt")) == [Record(" One.\nTwo."), Record("Three.")]
+
+
+def test_raw_tsv_keeps_its_quotes(tmp_path):
+    (tmp_path / "a.tsv").write_text('context\tquestion\n"No," he said\t"Who"\n')
+    (record,) = wnenrich.read_records(tmp_path / "a.tsv", layout="raw-tsv")
+    assert (record.context, record.questions[0].text) == ('"No," he said', '"Who"')
+
+
+def test_a_misspelled_column_option_is_not_ignored(tmp_path):
+    (tmp_path / "a.jsonl").write_text(lines(ROWS))
+    with pytest.raises(wnenrich.InputError, match="no 'label'"):
+        wnenrich.read_records(tmp_path / "a.jsonl", columns={"answer": "label"})
 
 
 def test_other_column_names_and_encodings(tmp_path):
@@ -135,7 +151,9 @@ def test_mrqa_answers_take_the_first_span_that_holds_their_text(tmp_path):
         ("a.csv", b"context,question\na,b\nRain, snow,Why?", "line 3, found 3 cells"),
         ("a.csv", b'context,question\n"Rain,Why?\nSnow,How?\n', "line 2, a double quote"),
         ("a.csv", b"context,question,answer,answer_start\na,b,a,first", "line 2, the answer_start is 'first'"),
-        ("a.csv", b"context,question,Question\na,b,c", "name one field"),
+        ("a.csv", b"context,question,question\na,b,c", "name one field"),
+        ("a.csv", b"context,question\nRain\nfell.,Why?", "line 2, found 1 cells"),
+        ("a.tsv", b'context\tquestion\n"No," he said\tWho?', "--layout raw-tsv"),
         ("a.parquet", b"PAR1", "not a Parquet file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -7,7 +7,6 @@ import torch
 
 import kar_reader
 import toy
-import wnenrich
 from wnenrich import Question, Record
 
 torch.set_num_threads(1)
@@ -53,13 +52,3 @@ def run(tmp_path_factory, task):
     out = tmp_path_factory.mktemp("runs") / "toy"
     kar_reader.train(out=out, **task)
     return out
-
-
-@pytest.fixture(scope="session")
-def bundled():
-    try:
-        return kar_reader.Reader.load()
-    except wnenrich.InputError as error:
-        if "could not be downloaded" not in str(error):
-            raise
-        pytest.skip("the bundled reader's vectors need a download")

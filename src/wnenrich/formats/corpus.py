@@ -81,6 +81,8 @@ class Corpus:
                     to_code_points(record, report.offsets)
                 for question in record.questions:
                     ids.assign(question)
+                    if not question.text or not record.context:
+                        report.note("empty", excerpt(question.id))
                     if question.is_impossible or not question.answers:
                         labelled = question.is_impossible or (question.answers is not None and self._has_answers)
                         question.answers = [] if labelled else None
@@ -145,7 +147,7 @@ def read_records(
 ) -> Corpus:
     """Read any supported file without annotating it.
 
-    layout: "json", "csv", "text" or "parquet"; by default the file's ending decides.
+    layout: "json", "csv", "raw-tsv", "text" or "parquet"; by default the file's ending decides.
     columns: the file's own names for "context", "question", "id", "title", "answer" and "answer_start".
     """
     corpus = Corpus(read_layout(Path(source), layout, encoding, Fields(columns or {})), str(source))

@@ -13,7 +13,7 @@ from wnenrich.formats.report import excerpt
 NAMES = {
     "context": ("context",),
     "question": ("question",),
-    "id": ("qid", "id"),
+    "id": ("id", "qid"),
     "title": ("title",),
     "answer": ("answers", "answer", "answertext", "answerstext"),
     "answer_start": ("answerstart", "answersanswerstart"),
@@ -27,7 +27,7 @@ MAX_NESTING = 100
 
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
-_WHOLE = re.compile(r"(-?\d{1,18})([.,]0*)?")
+_NUMBER = re.compile(r"[-+]?\d{1,18}([.,]\d*)?([eE]\+?0?\d)?")
 _FLAGS = {
     "true": True,
     "yes": True,
@@ -52,6 +52,7 @@ class Fields:
             raise SettingsError(f"There is no field {min(unknown)!r}. Choose from: {', '.join(RENAMABLE)}.")
         self.named = {field: name for field, name in columns.items() if name is not None}
         self._names = NAMES | {field: (_plain(name),) for field, name in self.named.items()}
+        self.never_found = set(self.named)
         self._found: dict[tuple[str, ...], dict[str, Any]] = {}
 
     def keys(self, keys: Iterable[str]) -> dict[str, Any]:
@@ -59,6 +60,9 @@ class Fields:
         keys = tuple(keys)
         if (found := self._found.get(keys)) is None:
             found = {field: _find(keys, names) for field, names in self._names.items()}
+            if "qid" in keys and "id" not in self.named and (found["detected"] or "question_tokens" in keys):
+                found["id"] = "qid"  # MRQA's `id` is the source data set's, and need not be unique.
+            self.never_found -= {field for field, key in found.items() if key is not None}
             if len(self._found) < 1000:
                 self._found[keys] = found
         return found
@@ -76,7 +80,7 @@ class Fields:
             f"If it has another name, give that with --{field.replace('_', '-')}-column"
         )
 
-    def records(self, value: Any, title: str | None = None, depth: int = 0) -> Iterator[Record]:
+    def records(self, value: Any, title: str | None = None, depth: int = 0, name: str = "item") -> Iterator[Record]:
         """The records in a SQuAD document, article or paragraph, a row, or a list of any of them."""
         if depth > MAX_NESTING:
             raise RecursionError
@@ -85,22 +89,22 @@ class Fields:
                 try:
                     yield from self.records(item, title, depth + 1)
                 except FieldError as error:
-                    raise FieldError(f"item {number}, {error}") from None
+                    raise FieldError(f"{name} {number}, {error}") from None
         elif isinstance(value, dict):
             keys = self.keys(value)
             if keys["context"] is not None:
                 yield self.record(value, keys, title)
             elif keys["children"] is not None:
                 title = _label(value.get(keys["title"]), "title") or title
-                yield from self.records(value[keys["children"]], title, depth + 1)
-            elif depth or "header" not in value:  # MRQA files open with a header.
+                yield from self.records(value[keys["children"]], title, depth + 1, f"{keys['children']!r} item")
+            elif list(value) != ["header"]:  # MRQA files open with a header.
                 raise self.missing("context", value)
         elif value is not None:
             raise FieldError(f"found {excerpt(value)} where an object with a 'context' should be")
 
     def record(self, row: dict[str, Any], keys: dict[str, Any], title: str | None = None) -> Record:
         context = _text(row[keys["context"]], "context")
-        if keys["questions"] is not None:
+        if keys["questions"] is not None and (keys["question"] is None or keys["questions"] == "qas"):
             questions = [self._nested_question(item, context) for item in _items(row[keys["questions"]])]
         elif keys["question"] is not None:
             questions = [_question(row, keys, context)]
@@ -127,6 +131,8 @@ def _plain(name: str) -> str:
 def _find(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     for name in names:
         matches = [key for key in keys if _plain(key) == name]
+        if len(matches) > 1:  # As with "id" and "_id": the one that is spelled as documented wins.
+            matches = [key for key in matches if re.fullmatch("[a-z]+(_[a-z]+)*", key)] or matches
         if len(matches) > 1:
             raise FieldError(f"both {excerpt(matches[0])} and {excerpt(matches[1])} name one field. Rename one")
         if matches:
@@ -222,8 +228,8 @@ def _offset(value: Any) -> int | None:
         return None
     if _GROUPED.fullmatch(text):
         text = re.sub(r"\D", "", text)
-    if whole := _WHOLE.fullmatch(text):
-        return int(whole[1])
+    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return int(number)
     raise FieldError(f"the answer_start is {excerpt(value)}, but must be a whole number or be left out")
 
 

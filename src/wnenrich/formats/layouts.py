@@ -7,6 +7,7 @@ import json
 import stat
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -34,8 +35,8 @@ def split_name(path: Path) -> tuple[str, str]:
 
 
 def read_layout(path: Path, layout: str | None, encoding: str, fields: Fields) -> Iterator[Record]:
-    if layout is not None and layout not in LAYOUTS.values():
-        raise SettingsError(f"There is no layout {layout!r}. Choose from json, csv, text and parquet.")
+    if layout is not None and layout not in (*_TEXT_READERS, "parquet"):
+        raise SettingsError(f"There is no layout {layout!r}. Choose from json, csv, raw-tsv, text and parquet.")
     try:
         codec = codecs.lookup(encoding).name
         "".encode(codec)
@@ -55,9 +56,11 @@ def read_layout(path: Path, layout: str | None, encoding: str, fields: Fields) -
             return
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         # A line break inside a quoted cell is part of the passage, and answer offsets count it.
-        newline = "" if layout == "csv" else None
+        newline = "" if layout in ("csv", "raw-tsv") else None
         with opener(path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, newline=newline) as file:
             yield from _TEXT_READERS[layout](file, fields)
+        for field in sorted(fields.never_found):
+            raise FieldError(f"it has no {fields.named[field]!r} to take the {field} from. Check that name")
     except FieldError as error:
         raise InputError(f"{path}: {error}.") from None
     except UnicodeError as error:
@@ -107,23 +110,28 @@ def _json(file: TextIO, fields: Fields) -> Iterator[Record]:
             raise FieldError(f"line {number}, {error}" if whole_lines else str(error)) from None
 
 
-def _csv(file: TextIO, fields: Fields) -> Iterator[Record]:
+def _csv(file: TextIO, fields: Fields, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[Record]:
     csv.field_size_limit(2**31 - 1)
     lines = _lines(file)
     head = list(islice(lines, _HEADER_LINES))
     above, delimiter, header = _find_header(head, fields)
+    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:]) and not header[0].startswith(" ")
+    header = [name.lstrip(" ") for name in header] if spaced else header
     keys = fields.keys(header)
+    rows = csv.reader(
+        chain(head[above:], lines), delimiter=delimiter, quoting=quoting, skipinitialspace=spaced, strict=True
+    )
     read_cell = keys["answer"] is not None and keys["answer"].strip().lower() == "answers"
-    rows = csv.reader(chain(head[above:], lines), delimiter=delimiter, strict=True)
     line = above + 1
     try:
         fields.check_header(header, ["context", "question"])
+        fewest = 1 + max(header.index(keys["context"]), header.index(keys["question"]))
         for cells in rows:
             if any(map(str.strip, cells)) and cells != header:
-                if any(map(str.strip, cells[len(header) :])):
+                if len(cells) < fewest or any(map(str.strip, cells[len(header) :])):
                     raise FieldError(
                         f"found {len(cells)} cells under {len(header)} headings. "
-                        f"Put double quotes around text that holds a {delimiter!r}"
+                        f"Put double quotes around text that holds a {delimiter!r} or a line break"
                     )
                 row = dict(zip(header, cells + [""] * (len(header) - len(cells)), strict=False))
                 if read_cell:
@@ -133,7 +141,8 @@ def _csv(file: TextIO, fields: Fields) -> Iterator[Record]:
     except csv.Error as error:
         raise FieldError(
             f"line {line}, a double quote is out of place ({error}). "
-            "Put double quotes around that cell, and double the ones inside it"
+            "Put double quotes around that cell, and double the ones inside it; "
+            "or, if the file never quotes its cells, pass --layout raw-tsv"
         ) from None
     except FieldError as error:
         raise FieldError(f"line {line}, {error}") from None
@@ -186,5 +195,6 @@ def _parquet(path: Path, fields: Fields) -> Iterator[Record]:
 _TEXT_READERS: dict[str, Callable[[TextIO, Fields], Iterator[Record]]] = {
     "json": _json,
     "csv": _csv,
+    "raw-tsv": partial(_csv, quoting=csv.QUOTE_NONE),
     "text": _text,
 }

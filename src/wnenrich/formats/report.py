@@ -13,6 +13,7 @@ REPAIRS = {
 }
 NOTES = REPAIRS | {
     "missing_id": "questions with no id, given one",
+    "empty": "questions that are empty, or whose passage is",
     "unanswerable": "unanswerable questions",
     "unlabelled": "unlabelled questions",
 }

@@ -1,0 +1,42 @@
+"""The docs' examples, and the boundary between the two packages."""
+
+import ast
+import re
+import shutil
+
+import pytest
+
+import wnenrich
+from helpers import EXAMPLE, ROOT, pretrained_tokenizer
+
+BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text())]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys, request):
+    code = "".join(BLOCK.findall(page.read_text()))
+    if "Reader.load()" in code:
+        request.getfixturevalue("bundled")
+    for name in re.findall(r'from_pretrained\("(.*?)"', code):
+        pretrained_tokenizer(name)
+    (tmp_path / "examples").mkdir()
+    wnenrich.annotate_file(shutil.copy(EXAMPLE, tmp_path / "examples"))
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
+
+
+def imports(package):
+    for path in (ROOT / "src" / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name.split(".") for alias in node.names)
+
+
+def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it():
+    used = {parts[1] for parts in imports("kar_reader") if parts[0] == "wnenrich" and len(parts) > 1}
+    assert used <= {*wnenrich.__all__, "terminal", "toolkit"}
+    assert not {parts[0] for parts in imports("wnenrich")} & {"kar_reader", "torch"}
