@@ -11,7 +11,7 @@ import typer
 import kar_reader
 from kar_reader.process import tune_process
 from wnenrich import SettingsError, require
-from wnenrich.terminal import Encoding, Index, Layout, new_app, progress_bar, run
+from wnenrich.terminal import Index, new_app, progress_bar, run, with_input_options
 
 app = new_app("Train and run readers that answer questions with the help of WordNet links.")
 
@@ -23,10 +23,6 @@ Spacy = Annotated[str | None, typer.Option(metavar="PIPELINE", help="The spaCy p
 Device = Annotated[str | None, typer.Option(help="[default: cuda where there is one, else cpu]")]
 Run = Annotated[Path | None, typer.Option(help="A run folder. [default: the bundled reader]")]
 Alternatives = Annotated[int, typer.Option(help="How many of the next best spans to give as well.")]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="FIELD=NAME", help="The input's own name for a field, as in context=passage."),
-]
 
 
 def _assignments(items: list[str] | None, option: str) -> dict[str, str]:
@@ -36,11 +32,8 @@ def _assignments(items: list[str] | None, option: str) -> dict[str, str]:
     return {name.strip().replace("-", "_"): value for name, value in (item.split("=", 1) for item in items or ())}
 
 
-def _reading(layout: str | None, encoding: str, columns: list[str] | None) -> dict[str, Any]:
-    return {"layout": layout, "encoding": encoding, "columns": _assignments(columns, "--column")}
-
-
 @app.command()
+@with_input_options
 def train(
     data: Annotated[Path, typer.Argument(metavar="TRAIN", help="An annotated file, or any that wnenrich reads.")],
     dev: Annotated[Path, typer.Option(help="The questions that choose the best checkpoint.")],
@@ -63,9 +56,8 @@ def train(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
-    layout: Layout = None,
-    encoding: Encoding = "utf-8",
-    columns: Columns = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Train a reader, and print the metrics of its best checkpoint."""
     from kar_reader.config import check_names, read_toml
@@ -85,7 +77,7 @@ def train(
             device=device,
             spacy=spacy,
             wordnet=wordnet,
-            reading=_reading(layout, encoding, columns),
+            reading=reading,
             progress=progress,
             **settings,
         )
@@ -94,6 +86,7 @@ def train(
 
 
 @app.command()
+@with_input_options
 def predict(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="An annotated file, or any that wnenrich reads.")],
     out: Annotated[Path, typer.Option("--out", "-o", help='The JSON file to write: {"id": "answer"}.')],
@@ -107,9 +100,8 @@ def predict(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
-    layout: Layout = None,
-    encoding: Encoding = "utf-8",
-    columns: Columns = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Answer every question of a file."""
     from wnenrich.toolkit import write_whole
@@ -118,24 +110,22 @@ def predict(
     readers = [kar_reader.Reader.load(run, **options) for run in runs or ()] or [kar_reader.Reader.load(**options)]
     reader = kar_reader.Ensemble(readers)
     with write_whole(out, inputs=(source,)) as file, progress_bar("Answering") as progress:
-        answers = reader.predict(
-            source, alternatives=alternatives, progress=progress, **_reading(layout, encoding, columns)
-        )
+        answers = reader.predict(source, alternatives=alternatives, progress=progress, **reading)
         shown = {name: dataclasses.asdict(a) if details or alternatives else a.text for name, a in answers.items()}
         file.write(json.dumps(shown, ensure_ascii=False, indent=1).encode())
     print(f"Wrote {len(answers):,} answers to {out}")
 
 
 @app.command()
+@with_input_options
 def evaluate(
     gold: Annotated[Path, typer.Argument(help="The questions with their answers, in any file that wnenrich reads.")],
     predictions: Annotated[Path, typer.Argument(help='JSON: {"id": "answer"}.')],
-    layout: Layout = None,
-    encoding: Encoding = "utf-8",
-    columns: Columns = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Print exact match and F1, by SQuAD's rules."""
-    print(json.dumps(kar_reader.evaluate(gold, predictions, **_reading(layout, encoding, columns)), indent=1))
+    print(json.dumps(kar_reader.evaluate(gold, predictions, **reading), indent=1))
 
 
 @app.command()
@@ -160,6 +150,7 @@ def ask(
 
 
 @app.command()
+@with_input_options
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders. Several overlay.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The HTML page to write.")],
@@ -169,10 +160,14 @@ def report(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Write a page with learning curves, scores by answer length, similarity matrices and the worst errors."""
     page = require("kar_reader.report.page", "reader")
-    page.report(runs, out, dev=dev, ids=ids or (), device=device, vectors=vectors, spacy=spacy, wordnet=wordnet)
+    page.report(
+        runs, out, dev=dev, ids=ids or (), reading=reading, device=device, vectors=vectors, spacy=spacy, wordnet=wordnet
+    )
     print(f"Wrote {out}")
 
 

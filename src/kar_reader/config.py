@@ -57,7 +57,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     average: Rate = 0.999
     patience: Count = 5
     fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
-    seed: Count = 0
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     evaluate_every: Count = 0
     save_every: Size = 200

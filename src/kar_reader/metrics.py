@@ -4,7 +4,7 @@ import json
 import re
 import string
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -79,12 +79,12 @@ def score(gold: Gold, predictions: Mapping[str, str]) -> dict[str, Any]:
 
 def read_gold(path: str | PathLike[str], **reading: Any) -> dict[str, list[str]]:
     """The answers of each labelled question, in any file that wnenrich reads."""
-    gold = {
-        str(question.id): [answer.text for answer in question.answers]
-        for record in wnenrich.read_records(path, **reading)
-        for question in record.questions
-        if question.answers is not None
-    }
+    questions: Iterable[wnenrich.Pair | wnenrich.Question]
+    if Path(path).is_dir():  # Of annotated files.
+        questions = wnenrich.read(path)
+    else:
+        questions = (question for record in wnenrich.read_records(path, **reading) for question in record.questions)
+    gold = {str(q.id): [answer.text for answer in q.answers] for q in questions if q.answers is not None}
     if not gold:
         raise InputError(f"{path} has no answers to score against. Name a labelled file first.")
     return gold

@@ -11,7 +11,9 @@ def tune_process() -> None:
     # oneDNN compiles kernels for each shape, and by default forgets them sooner than the shapes recur.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "2048")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "2048")
+    # Otherwise each step hands its tensors back to the system, and the next one faults them in again.
+    # Large tensors must still go back, or they fragment the heap; huge pages make their faults cheap.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     if platform.libc_ver()[0] == "glibc":
-        # Otherwise each step hands its tensors back to the system, and the next one faults them in again.
-        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(parameter, 1 << 30)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)

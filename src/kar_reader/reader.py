@@ -58,7 +58,7 @@ class Ensemble:
             if progress:
                 progress(len(found), None)
         if not found:
-            raise InputError(f"{path} has no questions. If their field has another name, pass --column question=NAME.")
+            raise InputError(f"{path} has no questions. If their field has another name, pass --question-column.")
         return found
 
     def _read(

@@ -13,6 +13,7 @@ from wnenrich.arrays import offsets_of
 from wnenrich.errors import InputError, LimitError, SettingsError
 from wnenrich.files import PathLike, lasting, write_whole
 from wnenrich.formats.corpus import Corpus, read_records
+from wnenrich.formats.fields import tidied
 from wnenrich.formats.layouts import split_name
 from wnenrich.formats.records import Question, Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
@@ -240,4 +241,4 @@ def _refusal(passage: str, source: str, reason: LimitError) -> LimitError:
 
 
 def _corpus(records: Iterable[Record]) -> Corpus:
-    return records if isinstance(records, Corpus) else Corpus(records)
+    return records if isinstance(records, Corpus) else Corpus(map(tidied, records))

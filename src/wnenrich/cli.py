@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import wnenrich
-from wnenrich.terminal import Column, Encoding, Index, Layout, new_app, progress_bar, run
+from wnenrich.terminal import Index, new_app, progress_bar, run, with_input_options
 
 app = new_app("Find which words of passages and questions are connected through WordNet.")
 
@@ -36,6 +36,7 @@ def _rule(relations: str, max_senses: int | None, stop_words: str | None) -> dic
 
 
 @app.command()
+@with_input_options
 def annotate(
     sources: Annotated[
         list[Path],
@@ -64,45 +65,29 @@ def annotate(
     wordnet: Index = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the files over a Dask cluster.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse an input that needs any repair.")] = False,
-    layout: Layout = None,
-    encoding: Encoding = "utf-8",
-    context_column: Column = None,
-    question_column: Column = None,
-    id_column: Column = None,
-    title_column: Column = None,
-    answer_column: Column = None,
-    answer_start_column: Column = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Write the links of question-answering files to Parquet."""
     from wnenrich.annotator import Annotator, default_target
 
-    columns = {
-        "context": context_column,
-        "question": question_column,
-        "id": id_column,
-        "title": title_column,
-        "answer": answer_column,
-        "answer_start": answer_start_column,
-    }
     rule = _rule(relations, max_senses, stop_words) | {"tag_filter": tag_filter, "phrases": phrases}
     annotator = Annotator(chi, spacy=spacy, wordnet=wordnet, max_distance=max_distance, **rule)
-    options: dict[str, Any] = {
-        "jobs": jobs,
-        "strict": strict,
-        "layout": layout,
-        "encoding": encoding,
-        "columns": columns,
-    }
-    with progress_bar("Annotating") as progress:
-        if len(sources) > 1 or dask or sources[0].is_dir():
-            reports = wnenrich.annotate_files(
-                sources, out, annotator=annotator, dask=dask, progress=progress, **options
+    options: dict[str, Any] = {"jobs": jobs, "strict": strict, **reading}
+
+    def summarise(target: Path, report: object) -> None:
+        print(f"Wrote {target}\n{report}", flush=True)
+
+    if len(sources) > 1 or dask or sources[0].is_dir():
+        with progress_bar("Annotating files") as progress:
+            wnenrich.annotate_files(
+                sources, out, annotator=annotator, dask=dask, progress=progress, written=summarise, **options
             )
-        else:
-            out = out or default_target(sources[0], chi)
-            reports = {out: annotator.annotate_file(sources[0], out, progress=progress, **options)}
-    for target, report in reports.items():
-        print(f"Wrote {target}\n{report}")
+        return
+    out = out or default_target(sources[0], chi)
+    with progress_bar("Annotating") as progress:
+        report = annotator.annotate_file(sources[0], out, progress=progress, **options)
+    summarise(out, report)
 
 
 @app.command()

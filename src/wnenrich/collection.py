@@ -1,7 +1,7 @@
 """Annotating many files, on this machine or on a Dask cluster."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,13 @@ def annotate_files(
     annotator: Annotator | None = None,
     dask: str | None = None,
     progress: Progress | None = None,
+    written: Callable[[Path, Report], None] | None = None,
     **options: Any,
 ) -> dict[Path, Report]:
     """Write one Parquet file for each file among `sources` or under its folders, into `out` or beside it.
 
     dask: the address of a scheduler whose workers see the same files as this machine.
+    written: called as each file is finished, so that a later file's error hides nothing.
     options: those of `Annotator.annotate_file`.
     """
     annotator = annotator or Annotator()
@@ -37,6 +39,8 @@ def annotate_files(
     reports = {}
     for target, report in finished:
         reports[target] = report
+        if written:
+            written(target, report)
         if progress:
             progress(len(reports), len(plan))
     return {target: reports[target] for target in plan}

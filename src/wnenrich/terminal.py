@@ -1,22 +1,42 @@
 """What the `wnenrich` and `kar_reader` commands share: messages, exits and progress bars."""
 
+import functools
 import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
 from wnenrich.errors import Error
 
-Layout = Annotated[
-    str | None, typer.Option(help="json, csv, raw-tsv, text or parquet. [default: by the file's ending]")
-]
-Encoding = Annotated[str, typer.Option(help="The input's text encoding.")]
 Index = Annotated[str | None, typer.Option(metavar="INDEX", help="An index from build-index. [default: WordNet 3.0]")]
-Column = Annotated[str | None, typer.Option(metavar="NAME", help="The input's own name for this field.")]
+_LAYOUT = typer.Option(help="json, csv, raw-tsv, text or parquet. [default: by the file's ending]")
+_ENCODING = typer.Option(help="The input's text encoding.")
+_COLUMN = typer.Option(metavar="NAME", help="The input's own name for this field.")
+_FIELDS = ("context", "question", "id", "title", "answer", "answer_start")
+
+
+def with_input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `read_records`. They reach it together, as its last parameter, `reading`."""
+    added = {"layout": (_LAYOUT, None), "encoding": (_ENCODING, "utf-8")}
+    added |= {f"{field}_column": (_COLUMN, None) for field in _FIELDS}
+
+    @functools.wraps(command)
+    def wrapper(layout: str | None, encoding: str, **others: Any) -> None:
+        columns = {field: others.pop(f"{field}_column") for field in _FIELDS}
+        command(**others, reading={"layout": layout, "encoding": encoding, "columns": columns})
+
+    parameters = list(signature(command).parameters.values())[:-1]
+    for name, (option, default) in added.items():
+        annotation = Annotated[str | None, option]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation))
+    wrapper.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
 
 
 def new_app(description: str) -> typer.Typer:
@@ -61,6 +81,6 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

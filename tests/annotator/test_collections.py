@@ -31,6 +31,12 @@ def test_a_folder_is_one_data_set(folder):
         wnenrich.read(folder)
 
 
+def test_a_bad_file_does_not_hide_the_summaries_before_it(folder):
+    (folder / "b.json").write_text("{")
+    result = command("wnenrich", "annotate", folder)
+    assert result.returncode == 1 and "a.chi3.parquet" in result.stdout and "b.json" in result.stderr
+
+
 def test_two_inputs_never_share_an_output(folder, tmp_path):
     assert_refused(
         command("wnenrich", "annotate", folder / "a.json", folder / "deep/a.json", "-o", tmp_path / "out"), "Both"

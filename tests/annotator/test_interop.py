@@ -57,6 +57,16 @@ def test_subword_links_equal_those_by_character(annotator, tokenizer, question_f
         assert (matrix >= 0).sum() == len(expected) > 0
 
 
+def test_an_encoding_of_given_tokens(annotator, tokenizer):
+    pair = annotator.annotate_tokens(["the", "dog", "saw", "it"], ["which", "dog"])
+    encoding = tokenizer(pair.question.tokens, pair.passage.tokens, is_split_into_words=True)
+    edges, _ = wnenrich.subword_links(pair, encoding, is_split_into_words=True)
+    places = list(zip(encoding.sequence_ids(), encoding.word_ids(), strict=True))
+    assert {(places[i], places[j]) for i, j in edges.T} == {((0, 1), (1, 1))}
+    with pytest.raises(wnenrich.InputError, match="is_split_into_words"):
+        wnenrich.subword_links(pair, encoding)
+
+
 def test_the_wrong_order_is_refused(annotator, tokenizer):
     with pytest.raises(wnenrich.InputError, match="question_first=False"):
         wnenrich.subword_links(annotator.annotate(PASSAGE, QUESTION), tokenizer(PASSAGE, QUESTION))
@@ -117,6 +127,16 @@ def test_the_spacy_component(spacy_pipeline):
         nlp.add_pipe("wnenrich", config={"chi": 1})
         doc = nlp("The  dog saw a\npuppy.")
         assert ([doc[i].text for i in doc[2]._.z], doc[2]._.hops, doc[1]._.z) == (["puppy"], [1], [])
+
+
+def test_the_spacy_component_in_worker_processes():
+    program = """
+import spacy
+nlp = spacy.blank("en")
+nlp.add_pipe("wnenrich")
+print([doc[1]._.z for doc in nlp.pipe(["A dog and a puppy."] * 2, n_process=2)])
+"""
+    assert python("-c", program).stdout == "[[4], [4]]\n"
 
 
 def test_graphs(annotator):

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -62,6 +63,9 @@ FILES = {
     "mrqa.json": json.dumps([{"header": {}}, *MRQA]),
     "spaced.csv": ", ".join(HEADER) + "".join("\n" + ", ".join(table([[cell]])[:-2] for cell in row) for row in FLAT),
     "exponent.csv": table([HEADER, *([*row[:4], f"{row[4]:.2E}"] for row in FLAT)]),
+    "lists.csv": table(
+        [[*HEADER[:3], "answers.text", "answers.answer_start"], *([*r[:3], [r[3]], [r[4]]] for r in FLAT)]
+    ),
     "plain.csv": table([HEADER, *FLAT]),
     "plain.tsv": table([HEADER, *FLAT], delimiter="\t"),
     "EXCEL.CSV": table(
@@ -96,6 +100,24 @@ def test_parquet_rows(tmp_path):
 def test_plain_text_has_one_passage_a_paragraph(tmp_path):
     (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbf\r\n One.\r\nTwo.\r\n \r\n\r\nThree.")
     assert list(wnenrich.read_records(tmp_path / "a.txt")) == [Record(" One.\nTwo."), Record("Three.")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "starts", "expected"),
+    [
+        ("['fish' \"it's 2 3\"]", "[ 0 12]", [Answer("fish", 0), Answer("it's 2 3", 12)]),
+        ("[12]", "5", [Answer("[12]", 5)]),
+        ("[sic] so", "", [Answer("[sic] so")]),
+    ],
+)
+def test_brackets_in_an_answer_cell(tmp_path, cell, starts, expected):
+    (tmp_path / "a.csv").write_text(table([HEADER, [1, "fish [12] x", "?", cell, starts]]))
+    assert next(iter(wnenrich.read_records(tmp_path / "a.csv"))).questions[0].answers == expected
+
+
+def test_a_callers_records_may_hold_numpy_values_and_numeric_ids(annotator):
+    (pair,) = annotator.annotate_records([Record(np.str_("a fish"), [Question("?", 7, [Answer("fish", np.int64(2))])])])
+    assert (pair.id, pair.answers) == ("7", [Answer("fish", 2, 1, 1)])
 
 
 def test_raw_tsv_keeps_its_quotes(tmp_path):
@@ -154,6 +176,7 @@ def test_mrqa_answers_take_the_first_span_that_holds_their_text(tmp_path):
         ("a.csv", b"context,question,question\na,b,c", "name one field"),
         ("a.csv", b"context,question\nRain\nfell.,Why?", "line 2, found 1 cells"),
         ("a.tsv", b'context\tquestion\n"No," he said\tWho?', "--layout raw-tsv"),
+        ("a.tsv", b'context\tquestion\n"Hi said A\tq1\nB is 5"\tq2', "--layout raw-tsv"),
         ("a.parquet", b"PAR1", "not a Parquet file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

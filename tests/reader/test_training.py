@@ -127,6 +127,7 @@ def test_a_lower_chi_gives_the_run_of_a_file_made_at_that_chi(tmp_path, task, ru
     for name in ("train", "dev"):
         wnenrich.annotate_files([task[name]], tmp_path / name, annotator=wnenrich.Annotator(5))
     kar_reader.train(out=tmp_path / "run", **task | {"train": tmp_path / "train", "dev": tmp_path / "dev", "chi": 3})
+    assert kar_reader.evaluate(tmp_path / "dev", {}) == kar_reader.evaluate(task["dev"], {})
     assert_close(state_of(tmp_path / "run"), state_of(run), rtol=0, atol=0)
 
 
@@ -141,6 +142,7 @@ def test_mistakes_are_refused(tmp_path, task, run):
         ({"model": "kar"}, "--spacy.*dependency_embedding=false"),
         ({"model": "karr"}, "no model 'karr'"),
         ({"epoch": 1}, "no setting 'epoch'"),
+        ({"model": "mpcm", "character_embedding": True}, "word embedding and no other"),
         ({"fraction": 2}, "fraction"),
         ({"out": run}, "in use already"),
         ({"out": run, "resume": True, "seed": 5}, "seed cannot change"),

@@ -110,7 +110,7 @@ class Collator:
             identical = lower[words.take(sources)] == lower[target_words.take(row_starts + positions * kept)]
             if self._config.links == "random":
                 # A hash of the link, so that it points to the same place in any batch.
-                scrambled = (examples.word_ids[tokens].repeat(counts) * np.int64(7919) + positions) * 2654435761 >> 13
+                scrambled = ((sources % width * 7919 + positions) * 1009 + sizes) * 2654435761 >> 13
                 positions = np.where(identical, positions, scrambled % sizes)
             else:
                 kept &= identical & (self._config.links == "identical")

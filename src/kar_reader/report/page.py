@@ -24,10 +24,17 @@ _CONTEXT = 200  # Characters shown either side of a wrong answer.
 
 
 def report(
-    runs: Sequence[Place], out: Place, *, dev: Place | None = None, ids: Collection[str] = (), **options: Any
+    runs: Sequence[Place],
+    out: Place,
+    *,
+    dev: Place | None = None,
+    ids: Collection[str] = (),
+    reading: dict[str, Any] | None = None,
+    **options: Any,
 ) -> None:
     """Write the page. `dev` is by default the first run's; `ids` choose the similarity matrices.
 
+    reading: the options of `wnenrich.read_records`, for `dev`.
     options: those of `Reader.load`.
     """
     short = len({Path(run).resolve().name for run in runs}) == len(runs)
@@ -40,13 +47,13 @@ def report(
 
     sections, lengths, gold_lengths = [], {}, []
     for name, reader in readers.items():
-        pairs = {str(pair.id): pair for pair in reader.source.pairs(dev) if pair.answers is not None}
+        pairs = {str(pair.id): pair for pair in reader.source.pairs(dev, **reading or {}) if pair.answers is not None}
         if not pairs or (set(ids) - pairs.keys()):
             raise InputError(
                 f"{dev} has no labelled question with the id {min(set(ids) - pairs.keys(), default='any')!r}."
             )
         gold = {key: [answer.text for answer in pair.answers or ()] for key, pair in pairs.items()}
-        answers = reader.predict(dev)
+        answers = reader.predict(dev, **reading or {})
         scores = metrics.score_each(gold, {key: answer.text for key, answer in answers.items()})
         lengths[name] = np.array([(len(answers[key].text.split()), *scores[key]) for key in gold])
         gold_lengths = [round(np.mean([len(text.split()) for text in texts or [""]])) for texts in gold.values()]

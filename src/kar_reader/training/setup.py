@@ -18,6 +18,7 @@ from kar_reader.data.examples import NO_ANSWER, Examples, Windows
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.sources import Source
 from kar_reader.data.vectors import load_vectors
+from kar_reader.models import KAR, MODELS
 from kar_reader.training.validation import Validation
 from wnenrich import Annotator, InputError, Pair, Settings, SettingsError
 from wnenrich.toolkit import lasting
@@ -83,6 +84,8 @@ def prepare(
         longest_answer=longest if config.limit_answers else config.window,
         threshold=0.0 if any(pairs[i].answers == [] for i in usable) else None,
     )
+    if base and base.threshold is not None and card.threshold is None:
+        _log.warning(f"{train} has no unanswerable questions, so the new reader will never abstain.")
     size = min(_SAMPLE_SIZE, len(dev_pairs))
     sample = [pairs[i] for i in np.sort(np.random.default_rng(0).permutation(usable)[:size])]
     fingerprint = hashlib.sha256(f"{card.vectors_digest}{examples.words}{[p.id for p in dev_pairs]}".encode())
@@ -121,6 +124,9 @@ def _settings(config: Config, files: list[Path], places: Mapping[str, Any], base
 
 def _check_embeddings(config: Config, settings: Settings, train: Path) -> bool:
     """Refuse embeddings that cannot be had. Returns whether any needs word vectors."""
+    others = config.character_embedding or config.synonymy_embedding or config.dependency_embedding
+    if MODELS[config.model] is not KAR and (others or not config.word_embedding):
+        raise SettingsError(f"{config.model} has the word embedding and no other. Leave its embeddings as they are.")
     if config.dependency_embedding and settings.tokenizer == Settings().tokenizer:
         raise _no_heads(train)
     uses_vectors = config.word_embedding or config.synonymy_embedding or config.dependency_embedding

@@ -78,8 +78,11 @@ def run_sweep(grid: Grid, data: Place, tests: Mapping[str, Place], out: Path, **
                 )
             continue
         logging.getLogger("kar_reader").info(f"{variant}, seed {settings['seed']}:")
+        # In full, so that a half-done run with other settings is refused and not continued.
+        whole = msgspec.structs.asdict(preset(settings.get("model", DEFAULT_MODEL)).with_changes(settings))
+        whole = {name: value for name, value in whole.items() if value is not None}
         try:
-            best = train(data, tests["dev"], folder, resume=True, **options, **settings)
+            best = train(data, tests["dev"], folder, resume=True, **options, **whole)
         except FolderBusy:
             continue
         reader, scores = Reader.load(folder, **options), {}

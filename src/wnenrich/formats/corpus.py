@@ -19,7 +19,7 @@ from wnenrich.formats.offsets import CODE_POINTS, Vote, to_code_points
 from wnenrich.formats.records import Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
 
-_CHUNK_CHARACTERS = 1_000_000
+_CHUNK_CHARACTERS = 1_500_000
 _SPOOL_BYTES = 32 << 20
 _decode = msgspec.msgpack.Decoder(list[Record]).decode
 

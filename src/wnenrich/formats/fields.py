@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 from wnenrich.errors import InputError, SettingsError
@@ -17,6 +18,7 @@ NAMES = {
     "title": ("title",),
     "answer": ("answers", "answer", "answertext", "answerstext"),
     "answer_start": ("answerstart", "answersanswerstart"),
+    "source_id": ("sourceid",),
     "is_impossible": ("isimpossible",),
     "questions": ("qas", "questions"),
     "children": ("data", "paragraphs"),
@@ -28,6 +30,7 @@ MAX_NESTING = 100
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
 _NUMBER = re.compile(r"[-+]?\d{1,18}([.,]\d*)?([eE]\+?0?\d)?")
+_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+)(\s+(?=[-'"\d]))?""")
 _FLAGS = {
     "true": True,
     "yes": True,
@@ -124,6 +127,25 @@ class Fields:
         return _question(item, keys, context)
 
 
+def tidied(record: Record) -> Record:
+    """A caller's own record, with its values read as a file's are: NumPy's scalars, or numbers for ids."""
+    if not isinstance(record, Record) or not all(isinstance(question, Question) for question in record.questions):
+        raise InputError(f"Expected a wnenrich.Record with a list of wnenrich.Question, not {excerpt(record)}.")
+    questions = [
+        Question(
+            _text(q.text, "question"),
+            _label(q.id, "id"),
+            None
+            if q.answers is None
+            else [Answer(_text(a.text, "answer"), _offset(a.answer_start)) for a in q.answers],
+            bool(q.is_impossible),
+            _label(q.source_id, "source_id"),
+        )
+        for q in record.questions
+    ]
+    return Record(_text(record.context, "context"), questions, _label(record.title, "title"))
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\s_.\-\ufeff]", "", name).casefold()
 
@@ -141,7 +163,12 @@ def _find(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
 
 
 def _question(item: dict[str, Any], keys: dict[str, Any], context: str) -> Question:
-    question = Question(_text(item[keys["question"]], "question"), _label(item.get(keys["id"]), "id"))
+    text, name = item[keys["question"]], item.get(keys["id"])
+    if type(text) is not str or type(name) is not str:
+        text, name = _text(text, "question"), _text(name, "id")
+    question = Question(text, name or None)
+    if "question_z" in item and keys["source_id"] is not None:  # A file of ours, which says what its ids first were.
+        question.source_id = _text(item[keys["source_id"]], "source_id")
     if keys["is_impossible"] is not None and _flag(item[keys["is_impossible"]]):
         question.is_impossible = True
         question.answers = []
@@ -149,24 +176,26 @@ def _question(item: dict[str, Any], keys: dict[str, Any], context: str) -> Quest
         answers = _answers(given, item.get(keys["answer_start"]))
         if keys["detected"] is not None:
             _place_detected(answers, _items(item[keys["detected"]]), context)
-        # A blank answer is no label, but an empty list says that there is no answer.
-        kept = [answer for answer in answers if answer.text and not answer.text.isspace()]
-        question.answers = kept if kept or not answers else None
+        question.answers = answers
+        for answer in answers:
+            if not answer.text.strip():  # A blank answer is no label, but an empty list says that there is no answer.
+                question.answers = [answer for answer in answers if answer.text.strip()] or None
+                break
     return question
 
 
 def _answers(given: Any, start: Any) -> list[Answer]:
-    if isinstance(given, list):
-        starts = _items(start)
-        return [
-            Answer(_text(_answer_text(item), "answer"), _offset(item.get("answer_start")))
-            if isinstance(item, dict)
-            else Answer(_text(item, "answer"), _offset(starts[i]) if i < len(starts) else None)
-            for i, item in enumerate(given)
-        ]
     if isinstance(given, dict):
         return _answers(_answer_text(given), given.get("answer_start")) if given else []
-    return _answers([given], start)
+    answers: list[Answer] = []
+    for item in given if isinstance(given, list) else (given,):
+        if isinstance(item, dict):
+            text, offset = _answer_text(item), item.get("answer_start")
+        else:
+            starts = _items(start)
+            text, offset = item, starts[len(answers)] if len(answers) < len(starts) else None
+        answers.append(Answer(text if type(text) is str else _text(text, "answer"), _offset(offset)))
+    return answers
 
 
 def _answer_text(answer: dict[str, Any]) -> Any:
@@ -187,14 +216,15 @@ def _place_detected(answers: list[Answer], detected: list[Any], context: str) ->
 
 
 def cell_value(cell: str) -> Any:
-    """The list or object that pandas or `datasets` printed into a table's `answers` cell, or else its text."""
-    if not re.match(r"""\s*(\[\s*)?(\{\s*['"]|\[\s*['"]|\[\s*\]\s*$)""", cell):
+    """The list or object that pandas or `datasets` printed into a table's cell, or else the cell's text."""
+    if not re.fullmatch(r"""(\[\s*)?\{\s*['"].*[]}]|\[\s*(['"].*|[-\d\s,]*)\]""", cell.strip(), re.DOTALL):
         return cell
+    # NumPy prints no commas, and Python would join the strings that then stand side by side.
+    separated = _ITEM.sub(lambda item: item[1] + "," * bool(item[2]), cell.strip())
     try:
-        tree = ast.parse(cell.strip(), mode="eval")
-        return ast.literal_eval(_Unwrap().visit(tree))
+        return ast.literal_eval(_Unwrap().visit(ast.parse(separated, mode="eval")))
     except (SyntaxError, ValueError, TypeError, IndexError, MemoryError):
-        raise FieldError(f"cannot read the answers {excerpt(cell)}. Put plain text in a column 'answer'") from None
+        raise FieldError(f"cannot read {excerpt(cell)} as a list of answers. Export the file as JSON Lines") from None
 
 
 class _Unwrap(ast.NodeTransformer):
@@ -208,10 +238,10 @@ def _items(value: Any) -> list[Any]:
 
 def _text(value: Any, field: str) -> str:
     if isinstance(value, str):
-        return value
-    if value is None or value != value:  # pandas writes NaN for an empty cell.
+        return str(value)
+    if value is None or (isinstance(value, Real) and value != value):  # pandas writes NaN for an empty cell.
         return ""
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, Real) and not isinstance(value, bool):
         return str(value).removesuffix(".0")
     raise FieldError(f"the {field} is {excerpt(value)}, but must be text")
 

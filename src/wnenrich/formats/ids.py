@@ -35,8 +35,7 @@ class IdMaker:
     def assign(self, question: Question) -> None:
         self._seen += 1
         given = question.id
-        if question.source_id is None:
-            question.source_id = given
+        question.source_id = given if question.source_id is None else question.source_id or None
         if given is None:
             question.id = self._unused(f"q{self._seen}")
             self._report.note("missing_id", question.id)

@@ -121,7 +121,6 @@ def _csv(file: TextIO, fields: Fields, quoting: Any = csv.QUOTE_MINIMAL) -> Iter
     rows = csv.reader(
         chain(head[above:], lines), delimiter=delimiter, quoting=quoting, skipinitialspace=spaced, strict=True
     )
-    read_cell = keys["answer"] is not None and keys["answer"].strip().lower() == "answers"
     line = above + 1
     try:
         fields.check_header(header, ["context", "question"])
@@ -134,8 +133,10 @@ def _csv(file: TextIO, fields: Fields, quoting: Any = csv.QUOTE_MINIMAL) -> Iter
                         f"Put double quotes around text that holds a {delimiter!r} or a line break"
                     )
                 row = dict(zip(header, cells + [""] * (len(header) - len(cells)), strict=False))
-                if read_cell:
-                    row[keys["answer"]] = cell_value(row[keys["answer"]])
+                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                    raise csv.Error("it runs over both a tab and a line break, so it may have swallowed rows")
+                if keys["answer"] is not None and row[keys["answer"]].lstrip().startswith(("[", "{")):
+                    _read_lists(row, keys)
                 yield fields.record(row, keys)
             line = above + rows.line_num + 1
     except csv.Error as error:
@@ -146,6 +147,13 @@ def _csv(file: TextIO, fields: Fields, quoting: Any = csv.QUOTE_MINIMAL) -> Iter
         ) from None
     except FieldError as error:
         raise FieldError(f"line {line}, {error}") from None
+
+
+def _read_lists(row: dict[str, Any], keys: dict[str, Any]) -> None:
+    """Parse an answer cell in brackets, unless it is a quotation from the passage, such as "[12]"."""
+    if row[keys["answer"]] not in row[keys["context"]]:
+        for key in filter(None, (keys["answer"], keys["answer_start"])):
+            row[key] = cell_value(row[key])
 
 
 def _find_header(head: list[str], fields: Fields) -> tuple[int, str, list[str]]:

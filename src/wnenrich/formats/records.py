@@ -20,6 +20,7 @@ class Question(Struct, gc=False, array_like=True):
     """`answers` is None for an unlabelled question and empty for an unanswerable one.
 
     An empty list counts as unlabelled if no question of the input has an answer, unless `is_impossible`.
+    `source_id` becomes the `id` that was given, unless it is set already; "" means that there was none.
     """
 
     text: str

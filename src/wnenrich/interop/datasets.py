@@ -16,6 +16,8 @@ class LinkColumns:
     """A function for `Dataset.map(..., batched=True)` that adds NAME_tokens to NAME_hops for each text column.
 
     question: the second text column, or None if there is only one.
+
+    Pass it to `map` itself: it sets the columns on the batch that `datasets` gives it, and returns none.
     """
 
     def __init__(
@@ -26,7 +28,7 @@ class LinkColumns:
     def __call__(self, batch: Any) -> Any:
         passages = _texts(batch, self.passage)
         questions = _texts(batch, self.question) if self.question else [""] * len(passages)
-        records = (Record(text, [Question(asked, "")]) for text, asked in zip(passages, questions, strict=True))
+        records = (Record(text, [Question(asked)]) for text, asked in zip(passages, questions, strict=True))
         chunks: dict[str, list[pa.Array]] = {}
         for rows in self.annotator.annotate_batches(records, jobs=1):
             owners, asked = owners_of(list_offsets(rows["questions"])), rows["questions"].flatten()

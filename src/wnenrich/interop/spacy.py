@@ -11,16 +11,21 @@ from spacy.tokens import Doc, Token
 import wnenrich
 
 
+def _add_extensions() -> None:
+    for name in ("z", "hops"):
+        if not Token.has_extension(name):
+            Token.set_extension(name, default=[])
+
+
 class Links:
     """Each token gets the indices in its Doc of the tokens that it links to. A tagger's tags are used if set."""
 
     def __init__(self, annotator: "wnenrich.Annotator") -> None:
         self.annotator = annotator
+        _add_extensions()
 
     def __call__(self, doc: Doc) -> Doc:
-        for name in ("z", "hops"):
-            if not Token.has_extension(name):
-                Token.set_extension(name, default=[])
+        _add_extensions()  # A spawned worker has not run `__init__`.
         kept = [token for token in doc if not token.is_space]
         text = self.annotator.annotate_tokens(
             [token.text for token in kept],

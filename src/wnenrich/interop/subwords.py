@@ -17,22 +17,40 @@ NO_LINK = -1
 _SIDES = {0: 0, 1: 1, None: -1}
 
 
-def subword_matrix(pair: Pair, encoding: Any, *, question_first: bool = True) -> Array:
+def subword_matrix(
+    pair: Pair, encoding: Any, *, question_first: bool = True, is_split_into_words: bool = False
+) -> Array:
     """(length, length) int8: the hops from each position to each passage position, or -1 for no link.
 
     encoding: one window, as in `tokenizer(question, passage)` or item i of a batch's encoding.
     question_first: False if the passage was the tokenizer's first text, or its only one.
+    is_split_into_words: True if the tokenizer was given the pair's tokens, and not its texts.
     """
     encoding = _one_window(encoding)
     length = len(encoding)
-    spans = np.fromiter(chain.from_iterable(encoding.offsets), np.int32, 2 * length).reshape(length, 2)
+    if is_split_into_words:  # Offsets then restart in each word, so positions count words, not characters.
+        spans = np.array([(word or 0, (word or 0) + 1) for word in encoding.word_ids], np.int32).reshape(length, 2)
+    else:
+        spans = np.fromiter(chain.from_iterable(encoding.offsets), np.int32, 2 * length).reshape(length, 2)
     sides = np.fromiter(map(_SIDES.__getitem__, encoding.sequence_ids), np.int8, length)
     sides[np.frombuffer(bytes(encoding.attention_mask), np.uint8) == 0] = -1
     matrix = np.full((length, length), NO_LINK, np.int8)
     covering = []
     for text, side in ((pair.passage, int(question_first)), (pair.question, int(not question_first))):
         covering.append(np.zeros((len(text), 2), np.int32))
-        if _cover(spans, sides, side, text.starts, text.ends, covering[-1]) > len(text.text):
+        starts, ends, size = text.starts, text.ends, len(text.text)
+        if is_split_into_words:
+            starts, ends, size = (
+                np.arange(len(text), dtype=np.int32),
+                np.arange(1, len(text) + 1, dtype=np.int32),
+                len(text),
+            )
+        furthest = _cover(spans, sides, side, starts, ends, covering[-1])
+        if furthest < 0:
+            raise InputError(
+                "This encoding's offsets restart. If it was made from tokens, pass is_split_into_words=True."
+            )
+        if furthest > size:
             raise InputError(
                 "This encoding runs past the end of the pair's text. Encode the pair's own question and "
                 f"passage; if their order is the other way round, pass question_first={not question_first}."
@@ -41,9 +59,11 @@ def subword_matrix(pair: Pair, encoding: Any, *, question_first: bool = True) ->
     return matrix
 
 
-def subword_links(pair: Pair, encoding: Any, *, question_first: bool = True) -> tuple[Array, Array]:
+def subword_links(
+    pair: Pair, encoding: Any, *, question_first: bool = True, is_split_into_words: bool = False
+) -> tuple[Array, Array]:
     """As `subword_matrix`, but a (2, n_links) int64 edge list, sorted, and its hop counts."""
-    matrix = subword_matrix(pair, encoding, question_first=question_first)
+    matrix = subword_matrix(pair, encoding, question_first=question_first, is_split_into_words=is_split_into_words)
     cells = np.flatnonzero(matrix != NO_LINK)
     return np.array(np.divmod(cells, len(matrix))), matrix.take(cells).view(np.uint8)
 
@@ -59,12 +79,17 @@ def _one_window(encoding: Any) -> Any:
 
 @kernel
 def _cover(spans: Array, sides: Array, side: int, starts: Array, ends: Array, covering: Array) -> int:
-    """Set `covering[token]` to the range of the subwords that overlap it. Returns the last subword's end."""
+    """Set `covering[token]` to the range of the subwords that overlap it.
+
+    Returns the last subword's end, or -1 if a later subword starts again from 0.
+    """
     first = furthest = 0
     for subword in range(len(spans)):
         begin, end = spans[subword, 0], spans[subword, 1]
         if sides[subword] != side or begin == end:
             continue
+        if begin == 0 and furthest > 1:  # The bytes of a first character all span (0, 1).
+            return -1
         furthest = max(furthest, end)
         while first < len(ends) and ends[first] <= begin:
             first += 1

@@ -36,6 +36,10 @@ def _rows(words: Sequence[str], tags: Sequence[str] | None, starts: Sequence[int
         raise InputError(f"There are {len(words)} tokens but {len(tags)} tags. Give each token one Penn tag.")
     if tags is not None and not {"NOUN", "VERB", "PROPN", "ADJ"}.isdisjoint(tags):
         raise InputError("These are Universal Dependencies tags. Give Penn tags (NN, VBD, ...), or leave them out.")
+    if starts is not None:
+        ends = [0, *(start + len(word) for start, word in zip(starts, words, strict=False))]
+        if len(starts) != len(words) or any(start < end for start, end in zip(starts, ends, strict=False)):
+            raise InputError("Each token needs one start, at or after the end of the token before it.")
     starts = [0, *accumulate(len(word) + 1 for word in words)] if starts is None else starts
     tags = [""] * len(words) if tags is None else tags
     return [(without_surrogates(word), tag, start, -1) for word, tag, start in zip(words, tags, starts, strict=False)]

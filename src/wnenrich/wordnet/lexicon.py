@@ -144,16 +144,18 @@ class WordNet:
 
     def packed_senses(self, word: str, classes: str) -> bytes:
         """NLTK's `synsets` of a lower-case word in each of `classes`, as packed int32, repeats included."""
-        found = b""
+        found, last, row_of = b"", word[-1:], self._rows.get
+        own_row = row_of(word)
         for word_class in classes:
-            forms = self._exceptions[word_class].get(word)
-            if forms is None:
-                forms = []
-                for suffix, ending in _RULES[word_class].get(word[-1:], ()):
+            rows = [own_row]
+            if word in self._exceptions[word_class]:
+                rows += map(row_of, self._exceptions[word_class][word])
+            elif last in _RULES[word_class]:
+                for suffix, ending in _RULES[word_class][last]:
                     if word.endswith(suffix):
-                        forms.append(word[: -len(suffix)] + ending)
-            for form in (word, *forms):
-                if (row := self._rows.get(form)) is not None:
+                        rows.append(row_of(word[: -len(suffix)] + ending))
+            for row in rows:
+                if row is not None:
                     row += _CLASS_NUMBERS[word_class]
                     found += self._senses[self._sense_bounds[row] : self._sense_bounds[row + 1]]
         return found

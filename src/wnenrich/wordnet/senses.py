@@ -45,7 +45,7 @@ class Senses:
         word = word.lower()
         if word in self._stop_words:
             return b""
-        return self._look_up(classes, word) or self._look_up(CLASSES, word)
+        return self._look_up(classes, word) or self._look_up(CLASSES.replace(classes, ""), word)
 
     def _look_up(self, classes: str, word: str) -> bytes:
         if (most := self._settings.max_senses) is None:
