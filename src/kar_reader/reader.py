@@ -94,7 +94,7 @@ class Reader(Ensemble):
         self.model.load_state_dict(
             {name: value.to(device, torch.float32) for name, value in weights.items()}, assign=True
         )
-        self.model.eval()
+        self.model.to(device).eval()  # `to` also packs recurrent weights as cuDNN wants them.
         super().__init__([self])
 
     @classmethod

@@ -23,7 +23,7 @@ class Optimizer:
 
     def __init__(self, model: nn.Module, config: Config, total_steps: int) -> None:
         self.model, self.config, self.total_steps = model, config, total_steps
-        self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
+        self.averaged = copy.deepcopy(model).to(next(model.parameters()).device).eval().requires_grad_(False)
         self._weights, self._averages = list(model.parameters()), list(self.averaged.parameters())
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
         matrices = [
