@@ -5,9 +5,8 @@
 
 import sys
 
-from measure import show
-
 import kar_reader
+from measure import show
 
 run, test = sys.argv[1:]
 answers = kar_reader.Reader.load(run).predict(test, alternatives=1)
