@@ -48,4 +48,4 @@ def show(case: str, value: float, unit: str, *, least: float | None = None, most
     """Print one figure, with its target if it has one."""
     target = f"at least {least:g}" if least is not None else f"at most {most:g}" if most is not None else ""
     missed = (least is not None and value < least) or (most is not None and value > most)
-    print(f"{case:<58}{value:>10.2f} {unit:<12}{target}{'  MISSED' * missed}", flush=True)
+    print(f"{case:<58}{value:>10.2f} {unit:<12}{target}{'  MISSED' if missed else ''}", flush=True)
