@@ -1,6 +1,6 @@
 """The readers' speed beside DistilBERT's, and how well training uses the machine.
 
-    python benchmarks/readers.py DEV.json.gz [--kar RUN] [--covid COVIDQA.json]
+    python benchmarks/readers.py DEV.json.gz [--kar RUN --spacy PIPELINE] [--covid COVIDQA.json]
 
 The slower models are timed on every tenth passage.
 """
@@ -93,7 +93,7 @@ def training(name: str, data: Path, steps: int, **settings: object) -> None:
     show(f"  of the matrix-product rate ({peak / 1e9:.0f} GFLOP/s)", 100 * operations / spent / peak, "%", least=40)
 
 
-def main(dev: Path, kar: Path | None, covid: Path | None, scratch: Path) -> None:
+def main(dev: Path, kar: Path | None, spacy: str | None, covid: Path | None, scratch: Path) -> None:
     ask = [program("kar_reader"), "ask", "--passage", "Otters eat fish.", "--question", "What do otters eat?"]
     show("kar_reader ask, cold", process(*ask).seconds, "s", most=4)
     predict = [program("kar_reader"), "predict", "-o", scratch / "answers.json"]
@@ -119,15 +119,16 @@ def main(dev: Path, kar: Path | None, covid: Path | None, scratch: Path) -> None
     show("Reader.answer, warm, median", 1000 * statistics.median(times), "ms", most=20)
     training("kar-small", dev, 80)
     if kar:
-        large = kar_reader.Reader.load(kar)
+        large = kar_reader.Reader.load(kar, spacy=spacy)
         show("  over DistilBERT", rate("kar", lambda: large.predict(tenth), tenth) / theirs, "times", least=1.2)
-        training("kar", tenth, 8, vectors=large.card.config.vectors, spacy=large.card.sources["spacy"])
+        training("kar", tenth, 8, vectors=large.card.config.vectors, spacy=spacy)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dev", type=Path)
     parser.add_argument("--kar", type=Path, help="a run of the full-size model")
+    parser.add_argument("--spacy", default="en_core_web_sm", help="its pipeline")
     parser.add_argument("--covid", type=Path)
     tune_process()
     with tempfile.TemporaryDirectory() as folder:
