@@ -1,8 +1,10 @@
 """From records to links: the one path that a single pair and a whole file both take."""
 
 import dataclasses
+import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -169,9 +171,10 @@ class Annotator:
                 if progress:
                     progress(done, len(corpus))
 
-        corpus = read_records(source, **reading)
-        with write_whole(target or default_target(source, self.settings.chi), inputs=(source,)) as file:
-            write_batches(file, schema_with(self.settings), batches(corpus))
+        with _collector_paused() if self.settings.tokenizer == BUILTIN else nullcontext():
+            corpus = read_records(source, **reading)
+            with write_whole(target or default_target(source, self.settings.chi), inputs=(source,)) as file:
+                write_batches(file, schema_with(self.settings), batches(corpus))
         if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:
             logging.getLogger("wnenrich").warning(
                 "Only %.1f%% of the tokens in %s have WordNet senses, so it has few links. Is it in English?",
@@ -234,6 +237,18 @@ def annotate_file(
 
 def default_target(source: PathLike, chi: int) -> Path:
     return Path(source).parent / f"{split_name(Path(source))[0]}.chi{chi}.parquet"
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Annotating makes millions of objects and no cycles, so searching for those would only take time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _refusal(passage: str, source: str, reason: LimitError) -> LimitError:

@@ -148,7 +148,7 @@ def build_index(
 def main() -> None:
     # Nothing here multiplies matrices, and idle BLAS threads would take start-up time from ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # Imports and parsing make millions of objects and next to no cycles.
+    gc.set_threshold(200_000)  # Imports make many objects and next to no garbage.
     sys.setswitchinterval(2e-4)  # A thread that leaves a kernel gets the GIL back soon, and enters the next.
     try:
         run(app, "wnenrich")
