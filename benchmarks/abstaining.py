@@ -1,6 +1,6 @@
 """A reader that may abstain, against always and never abstaining.
 
-    python benchmarks/abstaining.py RUN TEST.json
+python benchmarks/abstaining.py RUN TEST.json
 """
 
 import sys

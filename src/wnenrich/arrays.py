@@ -67,5 +67,13 @@ class Ragged(Sequence[Array]):
     def __repr__(self) -> str:
         return f"Ragged({self.tolist()})"
 
+    def take(self, rows: Array) -> "Ragged":
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        return Ragged(offsets_of(lengths), self.values[ranges(self.offsets[rows], lengths)])
+
+    def __add__(self, later: "Ragged") -> "Ragged":
+        offsets = np.concatenate([self.offsets, later.offsets[1:] + self.offsets[-1]])
+        return Ragged(offsets, np.concatenate([self.values, later.values]))
+
     def tolist(self) -> list[list[int]]:
         return [row.tolist() for row in self]

@@ -1,7 +1,8 @@
 """How every kernel is compiled.
 
 Kernels are serial and release the GIL: numba's `parallel=True` kills forked children and resets
-torch's thread count. A kernel calls only kernels of its own file, the one that numba's cache watches.
+torch's thread count. numba's cache watches only a kernel's own file, so after editing spelling.py, whose
+kernels others call, delete the cache files (*.nbi).
 """
 
 import logging

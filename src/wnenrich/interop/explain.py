@@ -13,8 +13,7 @@ from wnenrich.files import PathLike
 from wnenrich.settings import MAX_CHI, Settings
 from wnenrich.store.pairs import Pair, Text
 from wnenrich.text.tokens import Tokens
-from wnenrich.wordnet.index import CLASSES
-from wnenrich.wordnet.lexicon import WordNet, entry_of, open_wordnet, unpack_senses
+from wnenrich.wordnet.lexicon import WordNet, open_wordnet
 from wnenrich.wordnet.senses import Senses, TokenSenses
 
 Side = Literal["question", "passage"]
@@ -55,7 +54,12 @@ class Explainer:
         self._analysed: dict[int, tuple[Text, TokenSenses]] = {}
 
     def words(self, source: str, target: str) -> Explanation:
-        sets = [unpack_senses(self._senses.of_word(CLASSES, entry_of(word))) for word in (source, target)]
+        sets = [
+            []
+            if word.lower() in self._settings.stop_words
+            else self._wordnet.look_up(word, None, self._settings.max_senses)
+            for word in (source, target)
+        ]
         return self._chain((source, target), sets, (None, None))
 
     def link(self, text: Text, index: int, passage: Text, position: int) -> Explanation:
@@ -102,7 +106,7 @@ class Explainer:
     def _why_no_synsets(self, word: str, tag: str | None) -> str:
         if word.lower() in self._settings.stop_words:
             return f"{word!r} is a stop word"
-        if tag is not None and self._senses.of_word(CLASSES, word):
+        if tag is not None and self._wordnet.look_up(word):
             return f"{word!r} is tagged {tag}, which is not a noun, verb, adjective or adverb"
         return f"{word!r} is not in WordNet"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of, owners_of, ranges
+from wnenrich.arrays import Array, offsets_of, owners_of, ranges
 from wnenrich.links.linker import Linker, Links
 from wnenrich.wordnet.senses import TokenSenses
 
@@ -19,8 +19,7 @@ def link_with_phrases(linker: Linker, offsets: Array, question_offsets: Array, s
 
     # Each phrase again, as a passage of its own.
     used, ids = np.unique(np.append(0, senses.own_ids[inside]), return_inverse=True)
-    sizes = np.diff(senses.sets.offsets)[used]
-    sets = Ragged(offsets_of(sizes), senses.sets.values[ranges(senses.sets.offsets[used], sizes)])
+    sets = senses.sets.take(used)
     no_questions = np.full(len(starts) + 1, len(starts), np.int32)
     inner = linker.link(offsets_of(lengths), no_questions, sets, ids[1:].astype(np.int32))
 

@@ -4,7 +4,6 @@ The weights have three decimals, so they are kept and summed as exact integers.
 scripts/build_data.py lays out the tables; in each, row or id 0 stands for "unknown".
 """
 
-import struct
 from functools import cache
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from wnenrich.arrays import Array
 from wnenrich.files import DATA
 from wnenrich.jit import kernel
-from wnenrich.memo import Memo
+from wnenrich.spelling import Table, hashes_of, spell
 
 WIDTH = 48  # The 45 tags, padded to suit vector instructions.
 PADDING = ("-START-", "-START2-", "-END-", "-END2-")
@@ -20,7 +19,6 @@ PADDING = ("-START-", "-START2-", "-END-", "-END2-")
 # What the kernel knows of a word.
 _FIXED_TAG, _ENDS_SENTENCE, _SUFFIX, _INITIAL, _FORM, _FORM_SUFFIX = range(6)
 _WORST = -(2**31)
-_pack = struct.Struct("6i").pack
 
 
 class Tagger:
@@ -28,36 +26,36 @@ class Tagger:
         with np.load(DATA / "tagger.npz") as archive:
             self.tags: list[str] = str(archive["tags"].data, "utf-8").split("\n")
             keys = str(archive["keys"].data, "utf-8").split("\n")
-            self._ids = dict(zip(keys, range(1, len(keys) + 1), strict=True))
-            self._fixed_tags = archive["fixed_tags"].tolist()
+            self._keys = Table(hashes_of(spell(keys)))
+            self._fixed_tags = archive["fixed_tags"]
             self._key_rows, self._history_rows = archive["key_rows"], archive["history_rows"]
             self._pair_rows = np.zeros((len(keys) + 1, WIDTH), np.int32)
             self._pair_rows.put(archive["pair_places"], archive["pair_rows"])
             places = archive["weight_gaps"].cumsum(dtype=np.intp)
             self._weights = np.zeros((places[-1] // WIDTH + 1, WIDTH), np.int32)
             self._weights.put(places, archive["weights"])
-        self._describe = Memo(self._description).__getitem__
-        self._padding = [_pack(0, 0, 0, 0, self._ids.get(form, 0), self._ids.get(form[-3:], 0)) for form in PADDING]
-
-    def _description(self, word: str) -> bytes:
-        if "-" in word and word[0] != "-":
-            form = "!HYPHEN"
-        elif word[:1].isdigit():
-            form = "!YEAR" if len(word) == 4 and word.isdigit() else "!DIGITS"
-        else:
-            form = word.lower()
-        find = self._ids.get
-        fixed = self._fixed_tags[find(word, 0)]
-        ends = word in (".", "?", "!")
-        return _pack(fixed, ends, find(word[-3:], 0), find(word[:1], 0), find(form, 0), find(form[-3:], 0))
+        self._ends_sentence = np.zeros(len(keys) + 1, np.bool_)
+        self._ends_sentence[self._keys.find(hashes_of(spell([".", "?", "!"])))] = True
 
     def tag(self, offsets: Array, words: list[str], word_ids: Array) -> Array:
         """Each token's index in `tags`."""
-        known = np.frombuffer(b"".join([*map(self._describe, words), *self._padding]), np.int32).reshape(-1, 6)
+        written = spell([*words, *PADDING])
+        forms = spell([*[word.lower() if word.isalpha() else _form(word) for word in words], *PADDING])
+        parts = [hashes_of(written), hashes_of(written, last=3), hashes_of(written, first=1)]
+        ids = self._keys.find(np.concatenate([*parts, hashes_of(forms), hashes_of(forms, last=3)])).reshape(5, -1)
+        known = np.stack([self._fixed_tags[ids[0]], self._ends_sentence[ids[0]], *ids[1:]], 1, dtype=np.int32)
         tag_ids = np.empty(len(word_ids), np.int32)
         tables = self._key_rows, self._pair_rows, self._history_rows, self._weights
         _tag(offsets, word_ids, known, *tables, len(self.tags), tag_ids)
         return tag_ids
+
+
+def _form(word: str) -> str:
+    if "-" in word and word[0] != "-":
+        return "!HYPHEN"
+    if word[:1].isdigit():
+        return "!YEAR" if len(word) == 4 and word.isdigit() else "!DIGITS"
+    return word.lower()
 
 
 @cache

@@ -1,18 +1,17 @@
 """Finding WordNet's multi-word entries in tokens.
 
 Tokens spell an entry if they equal it in lower case, with "_" where whitespace parts them.
-Spellings are compared by a 64-bit polynomial hash, which extends token by token.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, offsets_of
+from wnenrich.arrays import Array, Ragged
 from wnenrich.jit import kernel
+from wnenrich.spelling import BASE, Table, extend, hashes_of, slot_of, spell
 from wnenrich.text.tokens import Tokens
 
-_BASE = 0x5851F42D4C957F2D
 _FILTER_BITS = 23
 _GAP = ord("_")
 
@@ -27,46 +26,43 @@ class Matches(NamedTuple):
 
 class PhraseFinder:
     def __init__(self, forms: list[str]) -> None:
-        self.forms = forms
+        self.forms = spell(forms)
+        self._table = Table(hashes_of(self.forms))
+        self._form_of_number = np.zeros(len(forms) + 1, np.intp)
+        self._form_of_number[self._table.numbers] = np.arange(len(forms))
+        # A bit for the hash of each prefix of a form, so that most searches end at their second token.
         self._prefixes = np.zeros(1 << _FILTER_BITS - 3, np.uint8)
-        hashes, _ = _hashed(forms, self._prefixes)
-        self._order = hashes.argsort()
-        self._hashes = hashes[self._order]
+        _mark_prefixes(self.forms.offsets, self.forms.values, self._prefixes)
 
-    def find(self, tokens: Tokens) -> Matches:
-        """The longest match at each place, from left to right, without overlaps."""
-        hashes, shifts = _hashed(list(map(str.lower, tokens.words)), self._prefixes[:0])
+    def find(self, tokens: Tokens, lower: Ragged) -> Matches:
+        """The longest match at each place, from left to right, without overlaps. `lower` spells the words."""
         found = np.empty((len(tokens.word_ids) // 2, 3), np.int32)
-        columns = tokens.offsets, tokens.starts, tokens.ends, tokens.word_ids
-        count = _match(*columns, hashes, shifts, self._prefixes, self._hashes, found)
-        starts, ends, ranks = found[:count].T
-        return Matches(starts, ends, self._order[ranks])
-
-
-def _hashed(words: list[str], prefixes: Array) -> tuple[Array, Array]:
-    hashes, shifts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-    codes = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
-    _hash(codes, offsets_of(np.fromiter(map(len, words), np.int32)), hashes, shifts, prefixes)
-    return hashes, shifts
+        columns = tokens.offsets, tokens.starts, tokens.ends, tokens.word_ids, lower.offsets, lower.values
+        count = _match(*columns, hashes_of(lower), self._prefixes, self._table.slots, found)
+        starts, ends, numbers = found[:count].T
+        return Matches(starts, ends, self._form_of_number[numbers])
 
 
 @kernel
 def _filter_place(digest: int) -> tuple[int, int]:
-    bit = (digest * _BASE >> 64 - _FILTER_BITS) & (1 << _FILTER_BITS) - 1
+    bit = (digest * BASE >> 64 - _FILTER_BITS) & (1 << _FILTER_BITS) - 1
     return bit >> 3, 1 << (bit & 7)
 
 
 @kernel
-def _hash(codes: Array, offsets: Array, hashes: Array, shifts: Array, prefixes: Array) -> None:
-    """hash(a + b) is hash(a) * shift(b) + hash(b). Unless `prefixes` is empty, it gets a bit for each prefix."""
-    for word in range(len(hashes)):
-        digest, shift = 0, 1
-        for k in range(offsets[word], offsets[word + 1]):
-            digest, shift = digest * _BASE + codes[k], shift * _BASE
-            if len(prefixes):
-                byte, bit = _filter_place(digest)
-                prefixes[byte] |= bit
-        hashes[word], shifts[word] = digest, shift
+def _is_prefix(prefixes: Array, digest: int) -> bool:
+    byte, bit = _filter_place(digest)
+    return prefixes[byte] & bit != 0
+
+
+@kernel
+def _mark_prefixes(offsets: Array, codes: Array, prefixes: Array) -> None:
+    for form in range(len(offsets) - 1):
+        digest = 0
+        for k in range(offsets[form], offsets[form + 1]):
+            digest = extend(digest, codes, k, k + 1)
+            byte, bit = _filter_place(digest)
+            prefixes[byte] |= bit
 
 
 @kernel
@@ -75,10 +71,11 @@ def _match(
     starts: Array,
     ends: Array,
     word_ids: Array,
+    word_offsets: Array,
+    codes: Array,
     hashes: Array,
-    shifts: Array,
     prefixes: Array,
-    entries: Array,
+    slots: Array,
     found: Array,
 ) -> int:
     count = 0
@@ -88,18 +85,16 @@ def _match(
             digest, after = hashes[word_ids[first]], first + 1
             for last in range(first + 1, offsets[text + 1]):
                 if starts[last] > ends[last - 1]:
-                    digest = digest * _BASE + _GAP
-                digest = digest * shifts[word_ids[last]] + hashes[word_ids[last]]
-                byte, bit = _filter_place(digest)
-                if not prefixes[byte] & bit:
+                    digest = digest * BASE + _GAP + 1
+                if not _is_prefix(prefixes, digest):
                     break
-                low, high = 0, len(entries)
-                while low < high:
-                    middle = (low + high) >> 1
-                    low, high = (middle + 1, high) if entries[middle] < digest else (low, middle)
-                if low < len(entries) and entries[low] == digest:
+                digest = extend(digest, codes, word_offsets[word_ids[last]], word_offsets[word_ids[last] + 1])
+                if not _is_prefix(prefixes, digest):
+                    break
+                number = slots[slot_of(slots, digest), 1]
+                if number:
                     after = last + 1
-                    found[count, 0], found[count, 1], found[count, 2] = first, after, low
+                    found[count, 0], found[count, 1], found[count, 2] = first, after, number
             count += after > first + 1
             first = after
     return count

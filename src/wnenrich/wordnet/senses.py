@@ -1,21 +1,22 @@
 """Phi(w): the synsets that the link rule gives each token."""
 
-from functools import lru_cache, partial
-from itertools import compress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, number, offsets_of, ranges
-from wnenrich.memo import Memo
+from wnenrich.arrays import Array, Ragged, ranges
 from wnenrich.settings import Settings
+from wnenrich.spelling import Table, hashes_of, spell
 from wnenrich.text.tokens import Tokens
 from wnenrich.wordnet.index import CLASSES
-from wnenrich.wordnet.lexicon import WordNet, unpack_senses
+from wnenrich.wordnet.lexicon import WordNet
+from wnenrich.wordnet.morphy import ALL_CLASSES
 from wnenrich.wordnet.phrases import PhraseFinder
 
 _CLASS_OF_TAG = {"NN": 0, "VB": 1, "JJ": 2, "RB": 3, "RP": 3}
 _CLOSED_CLASS = len(CLASSES)
+_BLANK = spell([""])
 
 
 class TokenSenses(NamedTuple):
@@ -33,59 +34,48 @@ class TokenSenses(NamedTuple):
 
 class Senses:
     def __init__(self, wordnet: WordNet, settings: Settings) -> None:
-        self._wordnet, self._settings = wordnet, settings
-        self._stop_words = frozenset(settings.stop_words)
-        classes = CLASSES if settings.tag_filter else [CLASSES]
-        self._by_class = [Memo(partial(self.of_word, word_class)) for word_class in classes]
-        self._of_phrase = Memo(partial(self._look_up, CLASSES))
+        self._morphy, self._settings = wordnet.morphy, settings
+        self._stop_words = Table(hashes_of(spell(list(settings.stop_words))))
         self._phrases = _phrase_finder(wordnet) if settings.phrases else None
 
-    def of_word(self, classes: str, word: str) -> bytes:
-        """Phi of a word of an open class, as packed int32."""
-        word = word.lower()
-        if word in self._stop_words:
-            return b""
-        return self._look_up(classes, word) or self._look_up(CLASSES.replace(classes, ""), word)
-
-    def _look_up(self, classes: str, word: str) -> bytes:
-        if (most := self._settings.max_senses) is None:
-            return self._wordnet.packed_senses(word, classes)
-        # WordNet ranks senses only within a class.
-        kept = (unpack_senses(self._wordnet.packed_senses(word, word_class))[:most] for word_class in classes)
-        return np.array([synset for synsets in kept for synset in synsets], np.int32).tobytes()
-
     def of_tokens(self, tokens: Tokens) -> TokenSenses:
-        filtered = self._settings.tag_filter
-        tag_classes = [_CLASS_OF_TAG.get(tag[:2], _CLOSED_CLASS) if filtered else 0 for tag in tokens.tags]
-        cells = (np.array(tag_classes, np.intp) * len(tokens.words)).take(tokens.tag_ids) + tokens.word_ids
-        table = np.zeros((_CLOSED_CLASS + 1, len(tokens.words)), np.int32)
-        table.put(cells, 1)
-        table[_CLOSED_CLASS] = 0
-        found = [b""]
-        for memo, row in zip(self._by_class, table, strict=False):
-            found += map(memo.__getitem__, compress(tokens.words, row.tolist()))
-        sets, numbers = number(found)
-        table[table != 0] = numbers[1:]
-        own_ids = table.take(cells)
+        lower, settings = spell(list(map(str.lower, tokens.words))), self._settings
+        # One cell for each word in each class, of which those that occur and hold content words are looked up.
+        classes = [_CLASS_OF_TAG.get(tag[:2], _CLOSED_CLASS) if settings.tag_filter else 0 for tag in tokens.tags]
+        cells = (np.array(classes, np.intp) * len(lower)).take(tokens.tag_ids) + tokens.word_ids
+        content = np.zeros((_CLOSED_CLASS + 1, len(lower)), np.bool_)
+        content.put(cells, True)
+        content[_CLOSED_CLASS] = False
+        content &= self._stop_words.find(hashes_of(lower)) == 0
+        used = np.flatnonzero(content)
+        word_classes, words = np.divmod(used, max(1, len(lower)))
+        masks = -(1 << word_classes) if settings.tag_filter else np.full(len(used), ALL_CLASSES)
+        # The first row, in no class, makes the empty set the first.
+        found = self._morphy.senses(
+            lower + _BLANK, np.append(len(lower), words), np.append(0, masks), settings.max_senses
+        )
+        numbers = Table(hashes_of(found)).numbers - 1
+        sets = found.take(np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1)))
+        set_of_cell = np.zeros(content.size, np.int32)
+        set_of_cell[used] = numbers[1:]
+        own_ids = set_of_cell.take(cells)
         if self._phrases is None:
-            return TokenSenses(_unpacked(sets), own_ids, own_ids)
+            return TokenSenses(sets, own_ids, own_ids)
 
-        starts, ends, forms = self._phrases.find(tokens)
+        starts, ends, forms = self._phrases.find(tokens, lower)
         inside, forms = ranges(starts, ends - starts), forms.repeat(ends - starts)
-        stopped = np.fromiter(map(self._stop_words.__contains__, map(str.lower, tokens.words)), np.bool_)
-        content = (cells[inside] < _CLOSED_CLASS * len(tokens.words)) & ~stopped[tokens.word_ids[inside]]
-        joined, numbers = np.unique((forms * len(sets) + own_ids[inside])[content], return_inverse=True)
+        gains = content.take(cells[inside])
+        joined, ranks = np.unique((forms * len(sets) + own_ids[inside])[gains], return_inverse=True)
         ids = own_ids.copy()
-        ids[inside[content]] = len(sets) + numbers
-        pairs = zip(*(column.tolist() for column in np.divmod(joined, len(sets))), strict=True)
-        sets += [sets[own] + self._of_phrase[self._phrases.forms[form]] for form, own in pairs]
-        return TokenSenses(_unpacked(sets), ids, own_ids, starts, ends - starts)
+        ids[inside[gains]] = len(sets) + ranks
+        forms, owns = np.divmod(joined, len(sets))
+        added = self._morphy.senses(
+            self._phrases.forms, forms.copy(), np.full(len(forms), ALL_CLASSES), settings.max_senses
+        )
+        halves = (sets + added).take(np.stack([owns, len(sets) + np.arange(len(forms))], 1).ravel())
+        return TokenSenses(sets + Ragged(halves.offsets[::2], halves.values), ids, own_ids, starts, ends - starts)
 
 
 @lru_cache(maxsize=2)
 def _phrase_finder(wordnet: WordNet) -> PhraseFinder:
-    return PhraseFinder(wordnet.phrase_forms())
-
-
-def _unpacked(sets: list[bytes]) -> Ragged:
-    return Ragged(offsets_of(list(map(len, sets))) // 4, np.frombuffer(bytearray().join(sets), np.int32))
+    return PhraseFinder(wordnet.morphy.phrase_forms())
