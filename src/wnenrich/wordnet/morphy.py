@@ -54,7 +54,7 @@ class Morphy:
         tables += self._senses.offsets, self._senses.values, _RULE_BOUNDS, _RULE_PARTS.offsets, _RULE_PARTS.values
         while True:
             found = np.empty(room, np.int32)
-            if _look_up(words.offsets, words.values, rows, classes, most or 2**30, *tables, offsets, found):
+            if _look_up(words.offsets, words.values, rows, classes, most or 2**30, offsets, found, *tables):
                 return Ragged(offsets, found[: offsets[-1]])
             room *= 4
 
@@ -80,6 +80,8 @@ def _look_up(
     rows: Array,
     classes: Array,
     most: int,
+    offsets: Array,
+    found: Array,
     slots: Array,
     exception_lines: Array,
     base_offsets: Array,
@@ -89,8 +91,6 @@ def _look_up(
     rule_bounds: Array,
     part_offsets: Array,
     parts: Array,
-    offsets: Array,
-    found: Array,
 ) -> bool:
     """Returns False if `found` is too short. Rule r has the suffix `parts` 2r and the ending 2r + 1."""
     size = 0
