@@ -1,4 +1,4 @@
-"""The docs' examples, and the boundary between the two packages."""
+"""The docs' examples, the boundary between the two packages, and the order of their steps."""
 
 import ast
 import re
@@ -27,16 +27,40 @@ def test_examples_print_what_their_comments_say(page, tmp_path, monkeypatch, cap
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
 
 
-def imports(package):
-    for path in (ROOT / "src" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
-            elif isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "wnenrich":
+            yield ["wnenrich", node.attr]
+
+
+def package_imports(package):
+    return [parts for path in (ROOT / "src" / package).rglob("*.py") for parts in imports(path)]
 
 
 def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it():
-    used = {parts[1] for parts in imports("kar_reader") if parts[0] == "wnenrich" and len(parts) > 1}
+    used = {parts[1] for parts in package_imports("kar_reader") if parts[0] == "wnenrich" and len(parts) > 1}
     assert used <= {*wnenrich.__all__, "terminal", "toolkit"}
-    assert not {parts[0] for parts in imports("wnenrich")} & {"kar_reader", "torch"}
+    assert not {parts[0] for parts in package_imports("wnenrich")} & {"kar_reader", "torch"}
+
+
+STEPS = {
+    "wnenrich": "errors arrays files jit spelling threads settings toolkit terminal "
+    "formats text wordnet links store annotator collection interop cli",
+    "kar_reader": "process metrics config hardware data layers models spans checkpoint answering reader "
+    "training report cli",
+}
+
+
+@pytest.mark.parametrize("package", STEPS)
+def test_each_step_imports_only_the_steps_before_it(package):
+    steps, source = STEPS[package].split(), ROOT / "src" / package
+    backward = set()
+    for path in source.rglob("[!_]*.py"):
+        later = steps[steps.index(path.relative_to(source).parts[0].removesuffix(".py")) + 1 :]
+        backward |= {(path.name, to[1]) for to in imports(path) if to[0] == package and set(to[1:2]) & set(later)}
+    # Notebooks look for `_repr_html_` on the pair itself.
+    assert backward <= {("pairs.py", "interop")}

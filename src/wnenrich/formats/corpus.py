@@ -63,11 +63,7 @@ class Corpus:
     def chunks(self, report: Report | None = None) -> Iterator[list[Record]]:
         """The records, in lists that take about equally long to annotate. `report` is filled in on the way."""
         self.report = report = report or Report()
-        report.passages, report.questions, report.offsets = (
-            len(self),
-            self._read.questions,
-            self._read.offsets,
-        )
+        report.passages, report.questions, report.offsets = len(self), self._read.questions, self._read.offsets
         report.add(self._read)
         ids = IdMaker(self._ids, report)
         place = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wnenrich.arrays import Array, offsets_of, owners_of, ranges
+from wnenrich.arrays import Array, Ragged, offsets_of, owners_of, ranges
 from wnenrich.links.linker import Linker, Links
 from wnenrich.wordnet.senses import TokenSenses
 
@@ -25,8 +25,8 @@ def link_with_phrases(linker: Linker, offsets: Array, question_offsets: Array, s
 
     tokens = inside[owners_of(inner.offsets)]
     z = inner.z + groups[tokens] - offsets[offsets.searchsorted(tokens, "right") - 1]
-    counts = outer.offsets[tokens + 1] - outer.offsets[tokens]
-    earlier = offsets_of(outer.z[ranges(outer.offsets[tokens], counts)] < z.repeat(counts))[offsets_of(counts)]
+    known = Ragged(outer.offsets, outer.z).take(tokens)
+    earlier = offsets_of(known.values < z[owners_of(known.offsets)])[known.offsets]
     places = outer.offsets[tokens] + np.diff(earlier)
     return Links(
         outer.offsets + offsets_of(np.bincount(tokens, minlength=len(groups))),

@@ -12,11 +12,10 @@ from wnenrich.text.tokens import Tokens
 from wnenrich.wordnet.index import CLASSES
 from wnenrich.wordnet.lexicon import WordNet
 from wnenrich.wordnet.morphy import ALL_CLASSES
-from wnenrich.wordnet.phrases import PhraseFinder
+from wnenrich.wordnet.phrases import Matches, PhraseFinder
 
 _CLASS_OF_TAG = {"NN": 0, "VB": 1, "JJ": 2, "RB": 3, "RP": 3}
 _CLOSED_CLASS = len(CLASSES)
-_BLANK = spell([""])
 
 
 class TokenSenses(NamedTuple):
@@ -52,7 +51,7 @@ class Senses:
         masks = -(1 << word_classes) if settings.tag_filter else np.full(len(used), ALL_CLASSES)
         # The first row, in no class, makes the empty set the first.
         found = self._morphy.senses(
-            lower + _BLANK, np.append(len(lower), words), np.append(0, masks), settings.max_senses
+            lower + spell([""]), np.append(len(lower), words), np.append(0, masks), settings.max_senses
         )
         numbers = Table(hashes_of(found)).numbers - 1
         sets = found.take(np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1)))
@@ -61,19 +60,23 @@ class Senses:
         own_ids = set_of_cell.take(cells)
         if self._phrases is None:
             return TokenSenses(sets, own_ids, own_ids)
+        return self._with_phrases(self._phrases, self._phrases.find(tokens, lower), sets, own_ids, content.take(cells))
 
-        starts, ends, forms = self._phrases.find(tokens, lower)
-        inside, forms = ranges(starts, ends - starts), forms.repeat(ends - starts)
-        gains = content.take(cells[inside])
+    def _with_phrases(
+        self, finder: PhraseFinder, matches: Matches, sets: Ragged, own_ids: Array, is_content: Array
+    ) -> TokenSenses:
+        """Each content word of a phrase gets a new set: its own synsets, and then the phrase's."""
+        starts, lengths = matches.starts, matches.ends - matches.starts
+        inside, forms = ranges(starts, lengths), matches.form_ids.repeat(lengths)
+        gains = is_content[inside]
         joined, ranks = np.unique((forms * len(sets) + own_ids[inside])[gains], return_inverse=True)
         ids = own_ids.copy()
         ids[inside[gains]] = len(sets) + ranks
         forms, owns = np.divmod(joined, len(sets))
-        added = self._morphy.senses(
-            self._phrases.forms, forms.copy(), np.full(len(forms), ALL_CLASSES), settings.max_senses
-        )
+        every_class = np.full(len(forms), ALL_CLASSES)
+        added = self._morphy.senses(finder.forms, forms.copy(), every_class, self._settings.max_senses)
         halves = (sets + added).take(np.stack([owns, len(sets) + np.arange(len(forms))], 1).ravel())
-        return TokenSenses(sets + Ragged(halves.offsets[::2], halves.values), ids, own_ids, starts, ends - starts)
+        return TokenSenses(sets + Ragged(halves.offsets[::2], halves.values), ids, own_ids, starts, lengths)
 
 
 @lru_cache(maxsize=2)
