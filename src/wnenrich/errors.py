@@ -25,7 +25,4 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise Error(
-            f"This needs {error.name}, which the '{extra}' extra installs. "
-            f'In your copy of wnenrich, run: pip install ".[{extra}]"'
-        ) from error
+        raise Error(f'This needs {error.name}. Add it with: pip install "wnenrich[{extra}]"') from error
