@@ -5,9 +5,10 @@ import random
 import torch
 
 import wnenrich
-from helpers import write_squad
+from helpers import pretrained_tokenizer, write_squad
 from kar_reader.config import preset
 from kar_reader.data.collate import Collator
+from kar_reader.data.encoder import Encoder
 from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.vectors import load_vectors
@@ -42,14 +43,28 @@ def write_task(path, passages, seed, unanswerable=False):
     return write_squad(path, *paragraphs)
 
 
-def tiny_model(name, vectors, **changes):
-    """In float64, with every weight random, so that no term hides behind a zero."""
-    config = preset(name).with_changes(TINY | changes)
-    lexicon = Lexicon(
-        config, load_vectors(str(vectors)), None, wnenrich.WordNet() if config.synonymy_embedding else None
+def write_encoder(folder, kind, tokenizer, **changes):
+    """A tiny, random transformer with a real tokenizer."""
+    import transformers
+
+    tokenizer = pretrained_tokenizer(tokenizer)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **changes
     )
     torch.manual_seed(0)
-    model = build_model(config, lexicon.vector_size).double().eval()
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def tiny_model(name, vectors, encoder=None, **changes):
+    """In float64, with every weight random, so that no term hides behind a zero."""
+    config = preset(name).with_changes(TINY | changes)
+    wordnet = wnenrich.WordNet() if config.synonymy_embedding else None
+    lexicon = Lexicon(config, load_vectors(str(vectors)), None, wordnet, encoder and Encoder.fetch(str(encoder)))
+    torch.manual_seed(0)
+    model = build_model(config, lexicon.vector_size, lexicon.encoder).double().eval()
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=0.3)
     return model, lexicon

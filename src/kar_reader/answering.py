@@ -11,9 +11,9 @@ from kar_reader.data.collate import Collator, sorted_batches
 from kar_reader.data.examples import Examples, Windows
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.sources import Group
-from kar_reader.hardware import autocast
+from kar_reader.hardware import autocast, run_side_by_side
 from kar_reader.spans import Distributions, best_spans, normalise, relative_logits
-from wnenrich.toolkit import offsets_of, ranges
+from wnenrich.toolkit import Array, offsets_of, ranges
 
 _BATCH_TOKENS = {"cpu": 4096, "cuda": 65536}
 
@@ -41,17 +41,20 @@ class Questions:
         self.collator = Collator(Examples([part.pair for part in group.parts], chi), lexicon)
         self.windows: Windows = self.collator.examples.reading_windows(window)
 
-    @torch.inference_mode()
     def distributions(self, model: nn.Module, abstains: bool) -> Distributions:
         device = next(model.parameters()).device
         offsets = offsets_of(self.windows.lengths)
         logits = np.empty((2, offsets[-1]), np.float32)
-        with autocast(device, self.precision):
-            for rows in sorted_batches(self.collator.examples, self.windows, _BATCH_TOKENS.get(device.type, 4096)):
-                batch = self.collator(self.windows.take(rows), share_passages=True).to(device)
+
+        def read(rows: Array) -> None:
+            batch = self.collator(self.windows.take(rows), share_passages=True).to(device)
+            with torch.inference_mode(), autocast(device, self.precision):
                 found = relative_logits(model(batch), batch.passage.mask, abstains).transpose(0, 1)
-                places = ranges(offsets[rows], self.windows.lengths[rows])
-                logits[:, places] = found[:, batch.passage.mask].cpu().numpy()
+            logits[:, ranges(offsets[rows], self.windows.lengths[rows])] = found[:, batch.passage.mask].cpu().numpy()
+
+        run_side_by_side(
+            read, sorted_batches(self.collator, self.windows, _BATCH_TOKENS.get(device.type, 4096)), device
+        )
         owners = np.array([part.question for part in self.group.parts], np.int64)[self.windows.pairs]
         return normalise(logits, offsets, owners, len(self.group.ids), abstains)
 

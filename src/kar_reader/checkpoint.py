@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from kar_reader.config import Config
+from kar_reader.data.encoder import Blueprint
 from wnenrich import InputError
 from wnenrich.toolkit import write_whole
 
@@ -31,6 +32,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     sources: dict[str, str | None]  # Where the spaCy pipeline and the WordNet index were, if not built in.
     longest_answer: int
     threshold: float | None  # Abstain if log p(no answer) - log p(best span) is above it. None: never.
+    encoder: Blueprint | None = None
     notes: dict[str, Any] = {}
 
     def check_vectors(self, digest: str, name: str | None) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,7 +40,11 @@ def train(
     dev: Annotated[Path, typer.Option(help="The questions that choose the best checkpoint.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The run folder to make.")],
     model: Annotated[
-        str | None, typer.Option(help="kar-small, kar, mpcm, bidaf-gru or bidaf-lstm. [default: kar-small]")
+        str | None,
+        typer.Option(help="kar-small, kar, kar-encoder, mpcm, bidaf-gru or bidaf-lstm. [default: kar-small]"),
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="For kar-encoder: a Hugging Face text encoder's name or folder.")
     ] = None,
     vectors: Vectors = None,
     epochs: int | None = None,
@@ -63,7 +68,7 @@ def train(
     from kar_reader.config import check_names, read_toml
 
     named: dict[str, Any] = {"model": model, "vectors": vectors, "epochs": epochs, "chi": chi, "seed": seed}
-    named |= {"fraction": fraction, "minutes": minutes}
+    named |= {"encoder": encoder, "fraction": fraction, "minutes": minutes}
     settings = (read_toml(config) if config else {}) | _assignments(changes, "--set")
     settings |= {name: value for name, value in named.items() if value is not None}
     check_names(settings)
@@ -194,4 +199,7 @@ def sweep(
 
 def main() -> None:
     tune_process()
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # Or it lists each weight that an encoder leaves unused.
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     run(app, "wnenrich", "kar_reader")

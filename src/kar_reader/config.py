@@ -24,6 +24,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
 
     model: str = "kar"
 
+    encoder: str | None = None
     vectors: str | None = None
     vocabulary: Literal["training", "open"] = "training"
     word_embedding: bool = True
@@ -109,6 +110,22 @@ PRESETS = {
         features=True,
         dropout=0.15,
         epochs=10,
+    ),
+    "kar-encoder": replace(
+        _LAPTOP,
+        model="kar-encoder",
+        encoder=MINILM,
+        vectors=None,
+        word_embedding=False,
+        character_embedding=False,
+        features=True,
+        dropout=0.0,
+        window=320,
+        epochs=1,
+        batch_size=16,
+        optimizer="adam",
+        learning_rate=2e-4,
+        weight_decay=0.01,
     ),
     "mpcm": replace(_BASELINE, model="mpcm", dropout=0.15),
     "bidaf-gru": replace(_BASELINE, model="bidaf-gru", dropout=0.25),

@@ -1,10 +1,16 @@
 """Where a model runs, and in what precision."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
 from wnenrich import SettingsError
+
+Item = TypeVar("Item")
+_MOST_WORKERS = 8  # More would wait for the GIL.
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -28,3 +34,18 @@ def uses_bfloat16(device: torch.device, precision: str = "auto") -> bool:
 
 def autocast(device: torch.device, precision: str = "auto") -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(device, precision))
+
+
+def run_side_by_side(work: Callable[[Item], None], batches: Sequence[Item], device: torch.device) -> None:
+    """Share torch's CPU threads out between batches. A reader's products are too small to split well."""
+    threads = torch.get_num_threads()
+    workers = min(threads, len(batches), _MOST_WORKERS) if device.type == "cpu" else 1
+    if workers <= 1:
+        for batch in batches:
+            work(batch)
+        return
+    try:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,)) as pool:
+            list(pool.map(work, batches))
+    finally:
+        torch.set_num_threads(threads)

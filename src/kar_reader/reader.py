@@ -10,6 +10,7 @@ import torch
 
 from kar_reader.answering import Answer, Questions, choose
 from kar_reader.checkpoint import BUNDLED, Card, Tensors, load_checkpoint
+from kar_reader.data.encoder import Encoder
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.sources import Group, Source
 from kar_reader.data.vectors import load_vectors
@@ -90,11 +91,9 @@ class Reader(Ensemble):
     def __init__(self, card: Card, weights: Tensors, source: Source, lexicon: Lexicon, device: torch.device) -> None:
         self.card, self.source, self.lexicon = card, source, lexicon
         with torch.device("meta"):
-            self.model = build_model(card.config, lexicon.vector_size)
-        self.model.load_state_dict(
-            {name: value.to(device, torch.float32) for name, value in weights.items()}, assign=True
-        )
-        self.model.to(device).eval()  # `to` also packs recurrent weights as cuDNN wants them.
+            self.model = build_model(card.config, lexicon.vector_size, lexicon.encoder)
+        self.model.load_state_dict(weights, assign=True)
+        self.model.to(device, torch.float32).eval()  # `to` also packs recurrent weights as cuDNN wants them.
         super().__init__([self])
 
     @classmethod
@@ -119,4 +118,5 @@ class Reader(Ensemble):
         table = load_vectors(str(config.vectors), card.vocabulary) if card.vectors_digest else None
         if table:
             card.check_vectors(table.digest, config.vectors)
-        return cls(card, weights, source, Lexicon.of(config, table, card.vocabulary, source), choose_device(device))
+        lexicon = Lexicon.of(config, table, card.vocabulary, source, Encoder(card.encoder) if card.encoder else None)
+        return cls(card, weights, source, lexicon, choose_device(device))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wnenrich.interop.datasets import LinkColumns
     from wnenrich.interop.explain import Explanation, explain, explain_link
     from wnenrich.interop.graphs import edge_hops, edge_index, to_networkx
-    from wnenrich.interop.subwords import subword_links, subword_matrix
+    from wnenrich.interop.subwords import subword_links, subword_matrix, subword_ranges
     from wnenrich.interop.view import view
     from wnenrich.settings import DEFAULT_RELATIONS, RELATIONS, STOP_WORDS, Settings
     from wnenrich.store.pairs import Pair, Text
@@ -37,7 +37,7 @@ _HOMES = {
     "interop.datasets": "LinkColumns",
     "interop.explain": "Explanation explain explain_link",
     "interop.graphs": "edge_hops edge_index to_networkx",
-    "interop.subwords": "subword_links subword_matrix",
+    "interop.subwords": "subword_links subword_matrix subword_ranges",
     "interop.view": "view",
     "settings": "DEFAULT_RELATIONS RELATIONS STOP_WORDS Settings",
     "store.pairs": "Pair Text",
@@ -83,6 +83,7 @@ __all__ = [
     "stats",
     "subword_links",
     "subword_matrix",
+    "subword_ranges",
     "to_networkx",
     "view",
 ]

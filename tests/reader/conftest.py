@@ -18,6 +18,11 @@ def vectors(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return toy.write_encoder(tmp_path_factory.mktemp("encoder"), "bert", "google-bert/bert-base-uncased")
+
+
+@pytest.fixture(scope="session")
 def pairs(annotator):
     """Of unequal lengths, with random dependency heads. The first two share their passage."""
     records = [

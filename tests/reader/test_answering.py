@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -51,6 +52,17 @@ def test_the_answer_is_found_anywhere_in_a_huge_passage(reader, place):
     filler = "The goat eats grass. "
     answer = reader.answer(filler * place + "The crow eats corn. " + filler * (5000 - place), "What does the crow eat?")
     assert (answer.text, answer.start) == ("corn", len(filler) * place + 14)
+
+
+def test_several_threads_give_the_answers_of_one_and_are_left_as_they_were(reader):
+    pairs = [("The goat eats grass. " * i + "The crow eats corn.", "What does the crow eat?") for i in range(99)]
+    alone = reader.answer_all(pairs)
+    torch.set_num_threads(3)
+    try:
+        assert reader.answer_all(pairs) == alone
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(1)
 
 
 def test_predict_answers_every_question(run, tmp_path):

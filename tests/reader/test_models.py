@@ -13,6 +13,12 @@ from kar_reader.spans import relative_logits, span_loss
 EXACT = {"rtol": 1e-8, "atol": 1e-9}
 
 
+@pytest.fixture(params=PRESETS)
+def any_model(request, vectors):
+    encoder = request.getfixturevalue("encoder") if PRESETS[request.param].encoder else None
+    return toy.tiny_model(request.param, vectors, encoder)
+
+
 def run(model, batch):
     features = {name: value.double() for name, value in vars(batch).items() if "features" in name and value is not None}
     return model(dataclasses.replace(batch, **features))
@@ -64,9 +70,8 @@ def test_each_baseline_equals_its_papers_equations(pairs, vectors, name):
 
 
 @pytest.mark.parametrize("share", [False, True])
-@pytest.mark.parametrize("name", PRESETS)
-def test_an_example_scores_the_same_alone_and_in_a_padded_batch(pairs, vectors, name, share):
-    model, lexicon = toy.tiny_model(name, vectors)
+def test_an_example_scores_the_same_alone_and_in_a_padded_batch(pairs, any_model, share):
+    model, lexicon = any_model
     batch = toy.batch_of(pairs, lexicon, share_passages=share)
     assert len(batch.distinct_passages.words) == len(pairs) - share
     together = run(model, batch)
@@ -77,10 +82,9 @@ def test_an_example_scores_the_same_alone_and_in_a_padded_batch(pairs, vectors, 
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("name", PRESETS)
-def test_all_is_finite_with_no_links_no_vectors_and_no_question(annotator, vectors, name, precision):
-    _, lexicon = toy.tiny_model(name, vectors)
-    model = toy.build_model(lexicon.config, lexicon.vector_size)
+def test_all_is_finite_with_no_links_no_vectors_and_no_question(annotator, any_model, precision):
+    lexicon = any_model[1]
+    model = toy.build_model(lexicon.config, lexicon.vector_size, lexicon.encoder)
     batch = toy.batch_of([annotator.annotate("Of which", ""), annotator.annotate("!", "Who")], lexicon)
     assert batch.passage.links.numel() == batch.question.links.numel() == 0
     with torch.autocast("cpu", enabled=precision == torch.bfloat16):
@@ -88,7 +92,8 @@ def test_all_is_finite_with_no_links_no_vectors_and_no_question(annotator, vecto
     span_loss(relative_logits(output, batch.passage.mask, False), torch.tensor([[0, 1], [-1, -1]])).sum().backward()
     assert all(values.isfinite().all() for values in output)
     # A weight with no gradient at all would stall training on several processes.
-    assert all(weights.grad is not None and weights.grad.isfinite().all() for weights in model.parameters())
+    trained = [weights for weights in model.parameters() if weights.requires_grad]
+    assert all(weights.grad is not None and weights.grad.isfinite().all() for weights in trained)
 
 
 @pytest.mark.parametrize(("embedding", "width"), [("word", 10), ("character", 8), ("dependency", 10), ("synonymy", 10)])

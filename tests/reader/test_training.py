@@ -142,7 +142,7 @@ def test_mistakes_are_refused(tmp_path, task, run):
         ({"model": "kar"}, "--spacy.*dependency_embedding=false"),
         ({"model": "karr"}, "no model 'karr'"),
         ({"epoch": 1}, "no setting 'epoch'"),
-        ({"model": "mpcm", "character_embedding": True}, "word embedding and no other"),
+        ({"model": "mpcm", "character_embedding": True}, "no choice of character_embedding"),
         ({"fraction": 2}, "fraction"),
         ({"out": run}, "in use already"),
         ({"out": run, "resume": True, "seed": 5}, "seed cannot change"),

@@ -40,6 +40,17 @@ class Texts(_Tensors):
 
 
 @dataclass(frozen=True)
+class Subwords(_Tensors):
+    """A pretrained encoder's input. Tokens are numbered with the passage's n first, and then the question's m."""
+
+    ids: Tensor  # (b, length)
+    types: Tensor  # (b, length)
+    mask: Tensor  # (b, length)
+    owners: Tensor  # (b, length): the token that each subword is part of, or n + m
+    edges: Tensor  # (b, n + m, 2): each token's first and last subword
+
+
+@dataclass(frozen=True)
 class Batch(_Tensors):
     """b passage windows, each with a question.
 
@@ -53,6 +64,7 @@ class Batch(_Tensors):
     question_features: Tensor | None  # (b, m, N_FEATURES)
     distinct_passages: Texts
     passage_rows: Tensor | None  # (b,), into `distinct_passages`; None if those are `passage`
+    subwords: Subwords | None
 
     def spread(self, values: Tensor) -> Tensor:
         return values if self.passage_rows is None else values.index_select(0, self.passage_rows)
@@ -65,3 +77,9 @@ class Output(NamedTuple):
     end: Tensor  # (b, n)
     no_answer: Tensor  # (b,)
     similarity: Tensor | None  # (b, n, m)
+
+
+def padded_size(size: int) -> int:
+    """The next of a short list of sizes. The CPU's math library compiles, and keeps, kernels for each shape."""
+    step = max(16, 1 << max(0, int(size).bit_length() - 4))
+    return max(step, -(-int(size) // step) * step)

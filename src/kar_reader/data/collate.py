@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from kar_reader.data.batch import Batch, Texts, Words
+from kar_reader.data.batch import Batch, Texts, Words, padded_size
 from kar_reader.data.examples import Examples, Windows
 from kar_reader.data.features import match_features
 from kar_reader.data.lexicon import Lexicon
-from wnenrich.toolkit import Array, ranges
+from kar_reader.data.subwords import encode_windows
+from wnenrich.toolkit import Array, offsets_of, owners_of, ranges
 
 _BATCHES_SORTED_TOGETHER = 64
+_SPECIAL_TOKENS = 3
 
 
 class _Side(NamedTuple):
@@ -28,9 +30,20 @@ class _Side(NamedTuple):
 class Collator:
     def __init__(self, examples: Examples, lexicon: Lexicon) -> None:
         self.examples = examples
-        self._config = lexicon.config
+        self._config, self._encoder = lexicon.config, lexicon.encoder
         # The last word, which is blank, pads the rows.
         self._table = lexicon.table([*examples.words, ""])
+
+    def widths(self, windows: Windows) -> Array:
+        """About how long each window's row is, so that rows of like length can share a batch."""
+        if self._encoder is None:
+            return windows.lengths
+        examples = self.examples
+        encodings = self._encoder.tokenizer.encode_batch_fast(examples.words, add_special_tokens=False)
+        before = offsets_of(np.array(list(map(len, encodings)), np.int32)[examples.word_ids])
+        begins = examples.offsets[examples.passages[windows.pairs]] + windows.starts
+        questions = np.diff(before[examples.offsets])[examples.questions[windows.pairs]]
+        return before[begins + windows.lengths] - before[begins] + questions + _SPECIAL_TOKENS
 
     def __call__(self, windows: Windows, share_passages: bool = False) -> Batch:
         examples, table = self.examples, self._table
@@ -50,11 +63,10 @@ class Collator:
             features[:] = map(torch.from_numpy, match_features(table, *sides, question.links, question.hops))
 
         used = np.unique(np.concatenate([passage.words.ravel(), question.words.ravel()]))
-        used = np.pad(used, (0, _padded(len(used)) - len(used)), constant_values=len(examples.words))
-        counts = table.synonyms.offsets[used + 1] - table.synonyms.offsets[used]
-        synonyms = table.synonyms.values[ranges(table.synonyms.offsets[used], counts)]
-        rows = np.concatenate([used, np.setdiff1d(synonyms, used)])
-        rows = np.pad(rows, (0, _padded(len(rows)) - len(rows)), constant_values=len(examples.words))
+        used = np.pad(used, (0, padded_size(len(used)) - len(used)), constant_values=len(examples.words))
+        synonyms = table.synonyms.take(used)
+        rows = np.concatenate([used, np.setdiff1d(synonyms.values, used)])
+        rows = np.pad(rows, (0, padded_size(len(rows)) - len(rows)), constant_values=len(examples.words))
         local = np.empty(len(table.vectors), np.int64)
         local[rows] = np.arange(len(rows))
         local[len(examples.words)] = len(used) - 1
@@ -62,7 +74,7 @@ class Collator:
         words = Words(
             table.vectors.index_select(0, torch.from_numpy(rows)),
             torch.from_numpy(characters[:, : max(1, int(characters.any(axis=0).cumsum().argmax()) + 1)]).long(),
-            torch.from_numpy(np.stack([np.arange(len(used)).repeat(counts), local[synonyms]])),
+            torch.from_numpy(np.stack([owners_of(synonyms.offsets), local[synonyms.values]])),
         )
 
         def texts(side: _Side) -> Texts:
@@ -74,12 +86,16 @@ class Collator:
             _, firsts, inverse = np.unique(passage_begins, return_index=True, return_inverse=True)
             if len(firsts) < len(inverse):
                 distinct, passage_rows = texts(passages(firsts)), torch.from_numpy(inverse)
-        return Batch(words, every, texts(question), features[0], features[1], distinct, passage_rows)
+        subwords = None
+        if self._encoder:
+            pairs = [examples.pairs[i] for i in windows.pairs]
+            subwords = encode_windows(self._encoder, pairs, windows, passage.mask.shape[1], question.mask.shape[1])
+        return Batch(words, every, texts(question), features[0], features[1], distinct, passage_rows, subwords)
 
     def _side(self, begins: Array, lengths: Array, window_starts: Array, passage: _Side | None) -> _Side:
         """Questions on `passage` or, if that is None, passage windows."""
         examples = self.examples
-        width = _padded(lengths.max())
+        width = padded_size(lengths.max())
         tokens = ranges(begins, lengths)
         rows = np.arange(len(begins)).repeat(lengths)
         cells = rows * width + tokens - begins[rows]
@@ -118,12 +134,6 @@ class Collator:
         return _Side(words, tags, mask, dependents, links, examples.hops[found[kept]])
 
 
-def _padded(size: int) -> int:
-    """The next of a short list of sizes. The CPU's math library compiles, and keeps, kernels for each shape."""
-    step = max(16, 1 << max(0, int(size).bit_length() - 4))
-    return max(step, -(-int(size) // step) * step)
-
-
 def shuffled_batches(lengths: Array, size: int, random: np.random.Generator) -> list[Array]:
     """Rows of like length, sorted within random pools so that a batch seldom repeats a passage."""
     order = random.permutation(len(lengths))
@@ -133,12 +143,13 @@ def shuffled_batches(lengths: Array, size: int, random: np.random.Generator) -> 
     return [batches[i] for i in random.permutation(len(batches))]
 
 
-def sorted_batches(examples: Examples, windows: Windows, tokens: int) -> list[Array]:
+def sorted_batches(collator: Collator, windows: Windows, tokens: int) -> list[Array]:
     """Rows by falling length, with those of one passage together, and about `tokens` tokens a batch."""
-    order = np.lexsort((windows.starts, examples.passages[windows.pairs], -windows.lengths))
+    widths = collator.widths(windows)
+    order = np.lexsort((windows.starts, collator.examples.passages[windows.pairs], -widths))
     batches = []
     while len(order):
-        size = max(1, tokens // max(32, _padded(windows.lengths[order[0]])))
+        size = max(1, tokens // max(32, padded_size(widths[order[0]])))
         batches.append(order[:size])
         order = order[size:]
     return batches

@@ -5,8 +5,8 @@ import numpy as np
 from kar_reader.data.lexicon import N_SHAPES, WordTable
 from wnenrich.toolkit import Array
 
-_HOP_COUNTS = 6  # 0 to 4, and 5 or more.
-N_FEATURES = N_SHAPES + 5 + _HOP_COUNTS
+N_HOP_COUNTS = 6  # 0 to 4, and 5 or more.
+N_FEATURES = N_SHAPES + 5 + N_HOP_COUNTS
 
 
 def match_features(
@@ -33,10 +33,10 @@ def match_features(
         matched = same.any(axis=across)
         selective = np.zeros(ids.size)
         np.maximum.at(selective, ends, 1 / fan_out)
-        nearest = np.full(ids.size, _HOP_COUNTS)
-        np.minimum.at(nearest, ends, np.minimum(hops, _HOP_COUNTS - 1).astype(int))
+        nearest = np.full(ids.size, N_HOP_COUNTS)
+        np.minimum.at(nearest, ends, np.minimum(hops, N_HOP_COUNTS - 1).astype(int))
         columns = [written.any(axis=across), matched, rarity, rarity * matched, selective.reshape(ids.shape)]
-        one_hot = np.eye(_HOP_COUNTS + 1, _HOP_COUNTS, dtype=np.float32).take(nearest.reshape(ids.shape), axis=0)
+        one_hot = np.eye(N_HOP_COUNTS + 1, N_HOP_COUNTS, dtype=np.float32).take(nearest.reshape(ids.shape), axis=0)
         sides.append(
             np.concatenate([table.shapes.take(ids, axis=0), np.stack(columns, -1), one_hot], -1, dtype=np.float32)
         )

@@ -7,10 +7,11 @@ from pathlib import Path
 from wnenrich import InputError
 
 
-def model_file(model: str, name: str) -> Path:
+def model_file(model: str, name: str, option: str) -> Path:
+    """`option` is the one that names the model."""
     if Path(model).is_dir():
         if not Path(model, name).is_file():
-            raise InputError(f"The folder {model} has no {name}. Name a Hugging Face model or a spaCy pipeline.")
+            raise InputError(f"The folder {model} has no {name}. Name a Hugging Face model's folder with {option}.")
         return Path(model, name)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -23,6 +24,5 @@ def model_file(model: str, name: str) -> Path:
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
         raise InputError(
             f"{model} is not a file here, and its {name} could not be downloaded ({type(error).__name__}). "
-            "Check the name. If you are offline, copy the model's tokenizer.json and model.safetensors "
-            "into a folder, and name that with --vectors."
+            f"Check the name. If you are offline, copy the model's files into a folder, and name that with {option}."
         ) from None

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from kar_reader.config import Config
+from kar_reader.data.encoder import Encoder
 from kar_reader.data.sources import Source
 from kar_reader.data.vectors import Vectors
 from wnenrich import Ragged, WordNet
@@ -36,11 +37,19 @@ class Lexicon:
     vectors: Vectors | None
     vocabulary: Collection[str] | None
     wordnet: WordNet | None
+    encoder: Encoder | None = None
 
     @classmethod
-    def of(cls, config: Config, vectors: Vectors | None, vocabulary: list[str] | None, source: Source) -> "Lexicon":
+    def of(
+        cls,
+        config: Config,
+        vectors: Vectors | None,
+        vocabulary: list[str] | None,
+        source: Source,
+        encoder: Encoder | None,
+    ) -> "Lexicon":
         words = None if vocabulary is None else frozenset(vocabulary)
-        return cls(config, vectors, words, source.wordnet if config.synonymy_embedding else None)
+        return cls(config, vectors, words, source.wordnet if config.synonymy_embedding else None, encoder)
 
     @property
     def vector_size(self) -> int:

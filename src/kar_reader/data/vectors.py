@@ -68,7 +68,7 @@ class PieceVectors:
     """Each word is the mean of its pieces' rows in a transformer's input embeddings."""
 
     def __init__(self, model: str) -> None:
-        definition, weights = model_file(model, "tokenizer.json"), model_file(model, "model.safetensors")
+        definition, weights = (model_file(model, name, "--vectors") for name in ("tokenizer.json", "model.safetensors"))
         try:
             with safe_open(weights, "pt") as file:
                 self._table = file.get_tensor(next(filter(_EMBEDDING_TABLE.search, file.keys()))).float()

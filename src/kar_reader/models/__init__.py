@@ -5,9 +5,11 @@ from collections.abc import Callable
 from torch import nn
 
 from kar_reader.config import Config
+from kar_reader.data.encoder import Encoder
 from kar_reader.models.bidaf_gru import BidafGRU
 from kar_reader.models.bidaf_lstm import BidafLSTM
 from kar_reader.models.kar import KAR
+from kar_reader.models.kar_encoder import KarEncoder
 from kar_reader.models.mpcm import MPCM
 
 MODELS: dict[str, Callable[[Config, int], nn.Module]] = {
@@ -19,5 +21,5 @@ MODELS: dict[str, Callable[[Config, int], nn.Module]] = {
 }
 
 
-def build_model(config: Config, vector_size: int) -> nn.Module:
-    return MODELS[config.model](config, vector_size)
+def build_model(config: Config, vector_size: int, encoder: Encoder | None = None) -> nn.Module:
+    return KarEncoder(config, encoder) if encoder else MODELS[config.model](config, vector_size)

@@ -11,7 +11,7 @@ import torch
 from kar_reader import metrics
 from kar_reader.answering import Answer, Questions
 from kar_reader.data.sources import Group
-from kar_reader.models.kar import KAR
+from kar_reader.models import KAR, KarEncoder
 from kar_reader.reader import Place, Reader
 from kar_reader.report import figures
 from kar_reader.training.run_folder import RunFolder
@@ -100,7 +100,7 @@ def _matrix(reader: Reader, pair: Pair, answer: Answer) -> dict[str, Any]:
     values = values[0, : window.lengths[0], : len(pair.question)]
     values = (values - values.min()) / max(np.ptp(values), 1e-9)
     used = zip(*batch.question.links.tolist(), batch.question.hops.tolist(), strict=True)
-    links = {(j, i): hops for i, j, hops in used} if isinstance(reader.model, KAR) else {}
+    links = {(j, i): hops for i, j, hops in used} if isinstance(reader.model, KAR | KarEncoder) else {}
     tokens = pair.passage.tokens[window.starts[0] :]
     return {
         "id": pair.id,

@@ -24,7 +24,8 @@ class Optimizer:
     def __init__(self, model: nn.Module, config: Config, total_steps: int) -> None:
         self.model, self.config, self.total_steps = model, config, total_steps
         self.averaged = copy.deepcopy(model).to(next(model.parameters()).device).eval().requires_grad_(False)
-        self._weights, self._averages = list(model.parameters()), list(self.averaged.parameters())
+        trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+        self._weights, self._averages = list(trained.values()), list(map(self.averaged.get_parameter, trained))
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
         matrices = [
             w

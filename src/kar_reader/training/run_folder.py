@@ -15,6 +15,7 @@ from wnenrich.toolkit import write_whole
 
 STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
+PREDICTIONS_FILE = "dev-predictions.json"
 
 
 class FolderBusy(Error):
@@ -71,8 +72,11 @@ class RunFolder:
         notes = card.notes | {"progress": progress}
         save_checkpoint(self.path / STATE_FILE, tensors, msgspec.structs.replace(card, notes=notes))
 
-    def save_model(self, weights: Tensors, card: Card) -> None:
+    def save_model(self, weights: Tensors, card: Card, predictions: dict[str, str]) -> None:
+        (self.path / PREDICTIONS_FILE).unlink(missing_ok=True)  # A kill must not leave another model's.
         save_checkpoint(self.path / MODEL_FILE, weights, card)
+        with write_whole(self.path / PREDICTIONS_FILE) as file:
+            file.write(json.dumps(predictions).encode())
 
     def save_metrics(self, history: list[dict[str, Any]]) -> None:
         with write_whole(self.path / METRICS_FILE) as file:

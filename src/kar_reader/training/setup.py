@@ -12,8 +12,9 @@ import numpy as np
 
 import wnenrich
 from kar_reader.checkpoint import Card
-from kar_reader.config import Config
+from kar_reader.config import Config, preset
 from kar_reader.data.collate import Collator
+from kar_reader.data.encoder import Encoder
 from kar_reader.data.examples import NO_ANSWER, Examples, Windows
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.sources import Source
@@ -50,8 +51,11 @@ def prepare(
     """`base` describes the model that is being fine-tuned, if there is one."""
     places = (base.sources if base else {}) | {name: lasting(place) for name, place in places.items() if place}
     source = Source(_settings(config, [train, dev], places, base), config.window, **places)
-    config = config.with_changes({"chi": source.settings.chi, "vectors": lasting(config.vectors)})
+    config = config.with_changes(
+        {"chi": source.settings.chi, "vectors": lasting(config.vectors), "encoder": lasting(config.encoder)}
+    )
     uses_vectors = _check_embeddings(config, source.settings, train)
+    encoder = _encoder(config, base)
 
     dev_pairs = [pair for pair in source.pairs(dev, **reading) if pair.answers is not None]
     if not dev_pairs:
@@ -71,7 +75,7 @@ def prepare(
     vectors = load_vectors(str(config.vectors), vocabulary) if uses_vectors else None
     if base and vectors:
         base.check_vectors(vectors.digest, config.vectors)
-    lexicon = Lexicon.of(config, vectors, vocabulary, source)
+    lexicon = Lexicon.of(config, vectors, vocabulary, source, encoder)
     lengths = (windows.last - windows.first + 1)[windows.first != NO_ANSWER]
     longest = max(_SHORTEST_ANSWER_LIMIT, int(np.quantile(lengths, 0.995)))
     card = Card(
@@ -80,6 +84,7 @@ def prepare(
         vectors_digest=vectors.digest if vectors else None,
         vocabulary=vocabulary,
         sources=source.places,
+        encoder=encoder.blueprint if encoder else None,
         notes={"dev_file": lasting(dev)},
         longest_answer=longest if config.limit_answers else config.window,
         threshold=0.0 if any(pairs[i].answers == [] for i in usable) else None,
@@ -122,11 +127,28 @@ def _settings(config: Config, files: list[Path], places: Mapping[str, Any], base
     return settings if config.chi is None else dataclasses.replace(settings, chi=config.chi)
 
 
+def _encoder(config: Config, base: Card | None) -> Encoder | None:
+    if config.encoder is None:
+        return None
+    encoder = Encoder(base.encoder) if base and base.encoder else Encoder.fetch(config.encoder)
+    if config.window > (most := encoder.blueprint.positions * 3 // 4):
+        raise SettingsError(
+            f"{config.encoder} has {encoder.blueprint.positions} positions, too few for a question and a window of "
+            f"{config.window} tokens. Pass --set window={most} or less."
+        )
+    return encoder
+
+
 def _check_embeddings(config: Config, settings: Settings, train: Path) -> bool:
     """Refuse embeddings that cannot be had. Returns whether any needs word vectors."""
-    others = config.character_embedding or config.synonymy_embedding or config.dependency_embedding
-    if MODELS[config.model] is not KAR and (others or not config.word_embedding):
-        raise SettingsError(f"{config.model} has the word embedding and no other. Leave its embeddings as they are.")
+    if (config.encoder is None) == (config.model == "kar-encoder"):
+        raise SettingsError("--encoder and --model kar-encoder go together. Give both, or neither.")
+    if MODELS.get(config.model) is not KAR:
+        for name in config.differences(preset(config.model)):
+            if name.endswith("_embedding") or (config.encoder and name == "vectors"):
+                raise SettingsError(f"{config.model} has no choice of {name}. Leave its embeddings as they are.")
+    if config.encoder:
+        return False
     if config.dependency_embedding and settings.tokenizer == Settings().tokenizer:
         raise _no_heads(train)
     uses_vectors = config.word_embedding or config.synonymy_embedding or config.dependency_embedding

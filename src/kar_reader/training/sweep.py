@@ -14,7 +14,7 @@ from kar_reader import metrics
 from kar_reader.config import DEFAULT_MODEL, preset, read_toml
 from kar_reader.reader import Reader
 from kar_reader.training.launch import Place, train
-from kar_reader.training.run_folder import FolderBusy
+from kar_reader.training.run_folder import PREDICTIONS_FILE, FolderBusy
 from wnenrich import InputError
 from wnenrich.toolkit import write_whole
 
@@ -87,8 +87,11 @@ def run_sweep(grid: Grid, data: Place, tests: Mapping[str, Place], out: Path, **
             continue
         reader, scores = Reader.load(folder, **options), {}
         for name, path in tests.items():
-            each = metrics.score_each(golds[name], {key: found.text for key, found in reader.predict(path).items()})
-            scores[name] = list(metrics.worst_cases(each).values())
+            if name == "dev" and (folder / PREDICTIONS_FILE).is_file():
+                predictions = metrics.read_predictions(folder / PREDICTIONS_FILE)
+            else:
+                predictions = {key: found.text for key, found in reader.predict(path).items()}
+            scores[name] = list(metrics.worst_cases(metrics.score_each(golds[name], predictions)).values())
         with write_whole(folder / _RESULT_FILE) as file:
             result = Result(variant, settings["seed"], request, best["seconds"], scores)
             file.write(json.dumps(msgspec.to_builtins(result)).encode())

@@ -31,7 +31,7 @@ class Trainer:
         self.steps_per_epoch = -(-len(setup.windows.pairs) // self.config.batch_size)
         self.total_steps = self.steps_per_epoch * self.config.epochs
         torch.manual_seed(self.config.seed)
-        model = build_model(self.config, setup.lexicon.vector_size).to(team.device)
+        model = build_model(self.config, setup.lexicon.vector_size, setup.lexicon.encoder).to(team.device)
         if weights:
             model.load_state_dict(weights)
         self.optimizer = Optimizer(model, self.config, self.total_steps)
@@ -40,9 +40,10 @@ class Trainer:
 
     def batches(self, first_step: int = 0) -> Iterator[Array]:
         first_epoch, skipped = divmod(first_step, self.steps_per_epoch)
+        widths = self.setup.collator.widths(self.setup.windows)
         for epoch in range(first_epoch, self.config.epochs):
             random = np.random.default_rng([self.config.seed, epoch])
-            yield from shuffled_batches(self.setup.windows.lengths, self.config.batch_size, random)[skipped:]
+            yield from shuffled_batches(widths, self.config.batch_size, random)[skipped:]
             skipped = 0
 
     def step(self, rows: Array, step: int) -> bool:
@@ -80,7 +81,7 @@ class Trainer:
         if progress.step == 0:
             save()
         for rows in self.batches(progress.step):
-            if team.agree(0 < config.patience <= progress.since_best) if progress.step % interval == 0 else False:
+            if progress.step % interval == 0 and team.agree(0 < config.patience <= progress.since_best):
                 _log.info(f"Stopping: dev F1 has not risen in {config.patience} evaluations.")
                 break
             if not self.step(rows, progress.step):
@@ -103,8 +104,8 @@ class Trainer:
 
     def _evaluate(self, folder: RunFolder, progress: Progress, began: float) -> None:
         model, card = self.optimizer.averaged, self.setup.card
-        dev, threshold = self.setup.dev.run(model, card.longest_answer, self.abstains)
-        train, _ = self.setup.sample.run(model, card.longest_answer, self.abstains, threshold)
+        dev, threshold, predictions = self.setup.dev.run(model, card.longest_answer, self.abstains)
+        train = self.setup.sample.run(model, card.longest_answer, self.abstains, threshold).scores
         epoch, seconds = progress.step / self.steps_per_epoch, time.monotonic() - began
         entry: dict[str, Any] = {
             "step": progress.step,
@@ -116,7 +117,7 @@ class Trainer:
         progress.history.append(entry)
         if progress.since_best == 0:
             best = msgspec.structs.replace(card, threshold=threshold, notes=card.notes | entry)
-            folder.save_model(model.state_dict(), best)
+            folder.save_model(model.state_dict(), best, predictions)
         folder.save_metrics(progress.history)
         _log.info(
             f"epoch {epoch:.2f}, {seconds / 60:.1f} min: train loss {train['loss']:.3f}, F1 {train['f1']:.2f}; "

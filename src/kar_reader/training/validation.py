@@ -1,5 +1,7 @@
 """Scoring a model on labelled questions while it trains."""
 
+from typing import NamedTuple
+
 import numpy as np
 from torch import nn
 
@@ -12,15 +14,19 @@ from kar_reader.spans import Distributions
 from wnenrich import Pair
 
 
+class Outcome(NamedTuple):
+    scores: dict[str, float]  # Loss, EM and F1.
+    threshold: float | None
+    predictions: dict[str, str]
+
+
 class Validation:
     def __init__(self, pairs: list[Pair], lexicon: Lexicon, chi: int) -> None:
         self._questions = Questions(Group.of(pairs), lexicon, chi, lexicon.config.window)
         self._gold = {str(i): [answer.text for answer in pair.answers or ()] for i, pair in enumerate(pairs)}
 
-    def run(
-        self, model: nn.Module, longest: int, abstains: bool, threshold: float | None = None
-    ) -> tuple[dict[str, float], float | None]:
-        """Loss, EM and F1, and the threshold used: if none is given and the model abstains, the best one."""
+    def run(self, model: nn.Module, longest: int, abstains: bool, threshold: float | None = None) -> Outcome:
+        """If the model abstains and no threshold is given, the best one is used."""
         distributions = self._questions.distributions(model, abstains)
         ranked = self._questions.ranked_spans(distributions, longest)
         if abstains and threshold is None:
@@ -29,13 +35,10 @@ class Validation:
                 for spans, answers in zip(ranked, self._gold.values(), strict=True)
             ]
             threshold = best_threshold(np.array(doubts(distributions, ranked)), np.array(gains))
-        answers = choose(distributions, ranked, threshold, 0)
-        scores = metrics.score(self._gold, {str(i): answer.text for i, answer in enumerate(answers)})
-        return {
-            "loss": self._loss(distributions),
-            "exact_match": scores["exact_match"],
-            "f1": scores["f1"],
-        }, threshold
+        texts = [answer.text for answer in choose(distributions, ranked, threshold, 0)]
+        found = metrics.score(self._gold, dict(zip(self._gold, texts, strict=True)))
+        scores = {"loss": self._loss(distributions), "exact_match": found["exact_match"], "f1": found["f1"]}
+        return Outcome(scores, threshold, dict(zip(self._questions.group.ids, texts, strict=True)))
 
     def _loss(self, distributions: Distributions) -> float:
         """-log p of the first answer, over the questions for which the model has such a probability."""

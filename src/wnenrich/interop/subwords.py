@@ -11,16 +11,18 @@ import numpy as np
 from wnenrich.arrays import Array
 from wnenrich.errors import InputError
 from wnenrich.jit import kernel
-from wnenrich.store.pairs import Pair
+from wnenrich.store.pairs import Pair, Text
 
 NO_LINK = -1
 _SIDES = {0: 0, 1: 1, None: -1}
 
 
-def subword_matrix(
+def subword_ranges(
     pair: Pair, encoding: Any, *, question_first: bool = True, is_split_into_words: bool = False
-) -> Array:
-    """(length, length) int8: the hops from each position to each passage position, or -1 for no link.
+) -> tuple[Array, Array]:
+    """For the passage and for the question, (tokens, 2): the positions that overlap each token, end excluded.
+
+    A token outside the window gets (0, 0).
 
     encoding: one window, as in `tokenizer(question, passage)` or item i of a batch's encoding.
     question_first: False if the passage was the tokenizer's first text, or its only one.
@@ -34,18 +36,14 @@ def subword_matrix(
         spans = np.fromiter(chain.from_iterable(encoding.offsets), np.int32, 2 * length).reshape(length, 2)
     sides = np.fromiter(map(_SIDES.__getitem__, encoding.sequence_ids), np.int8, length)
     sides[np.frombuffer(bytes(encoding.attention_mask), np.uint8) == 0] = -1
-    matrix = np.full((length, length), NO_LINK, np.int8)
-    covering = []
-    for text, side in ((pair.passage, int(question_first)), (pair.question, int(not question_first))):
-        covering.append(np.zeros((len(text), 2), np.int32))
+
+    def covering(text: Text, side: int) -> Array:
         starts, ends, size = text.starts, text.ends, len(text.text)
         if is_split_into_words:
-            starts, ends, size = (
-                np.arange(len(text), dtype=np.int32),
-                np.arange(1, len(text) + 1, dtype=np.int32),
-                len(text),
-            )
-        furthest = _cover(spans, sides, side, starts, ends, covering[-1])
+            starts, size = np.arange(len(text), dtype=np.int32), len(text)
+            ends = starts + 1
+        found = np.zeros((len(text), 2), np.int32)
+        furthest = _cover(spans, sides, side, starts, ends, found)
         if furthest < 0:
             raise InputError(
                 "This encoding's offsets restart. If it was made from tokens, pass is_split_into_words=True."
@@ -55,7 +53,23 @@ def subword_matrix(
                 "This encoding runs past the end of the pair's text. Encode the pair's own question and "
                 f"passage; if their order is the other way round, pass question_first={not question_first}."
             )
-        _connect(covering[-1], covering[0], text.z.offsets, text.z.values, text.hops.values, matrix)
+        return found
+
+    return covering(pair.passage, int(question_first)), covering(pair.question, int(not question_first))
+
+
+def subword_matrix(
+    pair: Pair, encoding: Any, *, question_first: bool = True, is_split_into_words: bool = False
+) -> Array:
+    """(length, length) int8: the hops from each position to each passage position, or -1 for no link.
+
+    The arguments are those of `subword_ranges`.
+    """
+    encoding = _one_window(encoding)
+    sides = subword_ranges(pair, encoding, question_first=question_first, is_split_into_words=is_split_into_words)
+    matrix = np.full((len(encoding), len(encoding)), NO_LINK, np.int8)
+    for text, sources in zip((pair.passage, pair.question), sides, strict=True):
+        _connect(sources, sides[0], text.z.offsets, text.z.values, text.hops.values, matrix)
     return matrix
 
 

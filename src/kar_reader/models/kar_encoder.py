@@ -1,0 +1,87 @@
+"""A pretrained encoder that the links enter: as embeddings at its input, and as a bias on its attention."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kar_reader.config import Config
+from kar_reader.data.batch import Batch, Output, Subwords
+from kar_reader.data.encoder import Encoder
+from kar_reader.data.features import N_FEATURES, N_HOP_COUNTS
+from kar_reader.layers.basic import lowered, masked, precise
+from kar_reader.layers.embeddings import look_up
+
+
+class KarEncoder(nn.Module):
+    """`features` and `bias` start at zero, which leaves the pretrained network unchanged."""
+
+    # They have far to go from there, at a learning rate that suits the pretrained weights.
+    INPUT_GAIN, BIAS_GAIN = 3, 100
+
+    def __init__(self, config: Config, encoder: Encoder) -> None:
+        super().__init__()
+        self.network = encoder.network(config.dropout)
+        table = self.network.get_input_embeddings().requires_grad_(False)
+        self.features = nn.Parameter(torch.zeros(N_FEATURES, table.embedding_dim)) if config.features else None
+        # For a question word's links, for the same links turned round, and for a passage word's.
+        bias = torch.zeros(3, N_HOP_COUNTS, self.network.config.num_attention_heads)
+        self.bias = nn.Parameter(bias) if encoder.blueprint.takes_bias else None
+        self.logits = nn.Linear(self.network.config.hidden_size, 3)
+
+    def forward(self, batch: Batch) -> Output:
+        """A token starts at its first subword and ends at its last. The row's first subword says "no answer"."""
+        encoded, n = self.encode(batch), batch.passage.mask.shape[1]
+        first, last = _subwords(batch).edges.unbind(2)
+        with torch.autocast(encoded.device.type, enabled=False):  # In bfloat16, near scores would tie.
+            start, end, none = self.logits(precise(encoded)).unbind(2)
+        tokens = _at(encoded, first)
+        similarity = tokens[:, :n] @ tokens[:, n:].mT
+        return Output(start.gather(1, first[:, :n]), end.gather(1, last[:, :n]), none[:, 0], similarity)
+
+    def encode(self, batch: Batch) -> Tensor:
+        """The network's last layer, (b, length, width)."""
+        subwords = _subwords(batch)
+        inputs = self.network.get_input_embeddings()(subwords.ids)
+        if self.features is not None:
+            assert batch.passage_features is not None and batch.question_features is not None
+            features = functional.pad(torch.cat([batch.passage_features, batch.question_features], 1), (0, 0, 0, 1))
+            inputs = inputs + _at(features, subwords.owners) @ self.features * self.INPUT_GAIN
+        types = {"token_type_ids": subwords.types} if getattr(self.network.config, "type_vocab_size", 0) > 1 else {}
+        return self.network(inputs_embeds=inputs, attention_mask=self.attention_bias(batch), **types).last_hidden_state
+
+    def attention_bias(self, batch: Batch) -> Tensor:
+        """(b, heads, length, length), which every layer adds to its scores; or, if it cannot, the plain mask."""
+        subwords = _subwords(batch)
+        if self.bias is None:
+            return subwords.mask
+        (b, length), heads = subwords.mask.shape, self.bias.shape[2]
+        kinds = _at(_link_kinds(batch), subwords.owners).gather(2, subwords.owners.unsqueeze(1).expand(-1, length, -1))
+        rows, sources, targets = kinds.nonzero(as_tuple=True)
+        values = lowered(look_up(self.bias.flatten(0, 1), kinds[rows, sources, targets].long() - 1) * self.BIAS_GAIN)
+        bias = masked(values.new_zeros(b, 1, 1, length), subwords.mask[:, None, None]).repeat(1, heads, length, 1)
+        bias[rows, :, sources, targets] = values
+        return bias
+
+
+def _link_kinds(batch: Batch) -> Tensor:
+    """(b, n + m + 1, n + m + 1): for two linked tokens, their row of the bias table, counted from 1."""
+    passage, question = batch.passage, batch.question
+    (b, n), m = passage.mask.shape, question.mask.shape[1]
+    kinds = question.hops.new_zeros(b, n + m + 1, n + m + 1)
+    rows, asking, asked = question.links[1] // n, question.links[0] % m + n, question.links[1] % n
+    hops = 1 + question.hops.clamp(max=N_HOP_COUNTS - 1)
+    kinds[rows, asking, asked], kinds[rows, asked, asking] = hops, hops + N_HOP_COUNTS
+    sources, targets = passage.links
+    kinds[sources // n, sources % n, targets % n] = 1 + passage.hops.clamp(max=N_HOP_COUNTS - 1) + 2 * N_HOP_COUNTS
+    return kinds
+
+
+def _subwords(batch: Batch) -> Subwords:
+    assert batch.subwords is not None
+    return batch.subwords
+
+
+def _at(values: Tensor, places: Tensor) -> Tensor:
+    """(b, length, width) at the places (b, k) of each row, to (b, k, width)."""
+    row_starts = values.shape[1] * torch.arange(len(values), device=places.device).unsqueeze(1)
+    return look_up(values.flatten(0, 1), places + row_starts)
