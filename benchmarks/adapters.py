@@ -1,45 +1,41 @@
-"""Reading links back, and passing them to `datasets` and to a tokenizer.
+"""Passing links to `datasets`, a tokenizer, graph libraries and spaCy."""
 
-python benchmarks/adapters.py TRAIN.json.gz
-"""
-
-import sys
-import tempfile
-from collections import deque
+from argparse import Namespace
 from pathlib import Path
 
-import datasets
-from transformers import AutoTokenizer
-
 import wnenrich
-from measure import process, program, seconds, show
+from measure import call, process, program, show, timed
+
+MOST_PAIRS = 10_000  # For the functions that take one pair.
 
 
-def main(train: str, stored: Path) -> None:
-    annotating = process(program("wnenrich"), "annotate", train, "-o", stored).seconds
-    show("annotate", annotating, "s")
-    show("read, over annotate", seconds(deque, wnenrich.read(stored), 0) / annotating, "times", most=2)
-    show("stats, over annotate", seconds(wnenrich.stats, stored) / annotating, "times")
+def main(files: dict[str, Path], options: Namespace, scratch: Path) -> None:
+    annotating = {
+        name: process(program("wnenrich"), "annotate", files[name], "-o", scratch / name)
+        for name in ("manual", "train")
+    }
+    import datasets
+    import spacy
+    from transformers import AutoTokenizer
 
-    pairs = list(wnenrich.read(stored))
-    texts = {"context": [pair.passage.text for pair in pairs], "question": [pair.question.text for pair in pairs]}
     datasets.disable_progress_bars()
-    data = datasets.Dataset.from_dict(texts)
-    mapping = seconds(lambda: data.map(wnenrich.LinkColumns(), batched=True))
-    show("Dataset.map, over annotate", mapping / annotating, "times", most=3)
-
     tokenizer = AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
-    tokenising = aligning = 0.0
-    for start in range(0, len(pairs), 1000):
-        rows, found = slice(start, start + 1000), []
-        batch = texts["question"][rows], texts["context"][rows]
-        tokenising += seconds(
-            lambda found=found, batch=batch: found.extend(tokenizer(*batch, truncation=True).encodings)
-        )
-        aligning += seconds(list, map(wnenrich.subword_links, pairs[rows], found))
-    show("subword_links, over the tokenizer", aligning / tokenising, "times", most=1)
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("wnenrich")
+    for name, base in annotating.items():
+        pairs = list(wnenrich.read(scratch / name))
+        passages, questions = [pair.passage.text for pair in pairs], [pair.question.text for pair in pairs]
+        data = datasets.Dataset.from_dict({"context": passages, "question": questions})
+        mapping = timed(f"Dataset.map: {name}", call(data.map, wnenrich.LinkColumns(), batched=True), annotate=base)
 
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], Path(scratch, "train.parquet"))
+        pairs, texts = pairs[:MOST_PAIRS], (questions[:MOST_PAIRS], passages[:MOST_PAIRS])
+        label, encodings = f"{len(pairs):,} pairs of {name}", tokenizer(*texts, truncation=True).encodings
+        tokenising = call(tokenizer, *texts, truncation=True)
+        for function in (wnenrich.subword_ranges, wnenrich.subword_matrix, wnenrich.subword_links):
+            run = timed(f"{function.__name__}: {label}", call(map, function, pairs, encodings), tokenizer=tokenising)
+        for function in (wnenrich.edge_index, wnenrich.to_networkx):
+            timed(f"{function.__name__}: {label}", call(map, function, pairs))
+        docs = list(map(nlp.make_doc, dict.fromkeys(texts[1])))
+        timed(f"spaCy component: {len(docs):,} passages of {name}", call(map, component, docs))
+    show("Dataset.map over annotate, on train", mapping.seconds / base.seconds, "times", most=3)
+    show("subword_links over the tokenizer, on train", run.seconds / tokenising.seconds, "times", most=1)

@@ -1,22 +1,25 @@
-"""The annotator's speed beside plain NLTK, and where its time goes.
+"""The annotator's speed beside plain NLTK, under each option, and where its time goes."""
 
-    python benchmarks/annotate.py TRAIN.json.gz DEV.json.gz [--baseline "COMMAND"]...
-
-A baseline's command gets the input and the output as its last two arguments.
-"""
-
-import argparse
 import cProfile
 import pstats
-import shlex
 import statistics
 import sys
-import tempfile
+from argparse import Namespace
 from pathlib import Path
 
 import wnenrich
-from measure import process, program, seconds, show
+from measure import process, program, seconds, show, timed, write_sample
 
+OPTIONS = {  # With the most that each may cost, where there is a target.
+    "--chi 0": None,
+    "--chi 5": 2,
+    "--phrases": 1.3,
+    "--relations all": None,
+    "--max-senses 1": None,
+    "--max-distance 20": None,
+    "--stop-words none": None,
+    "--no-tag-filter": None,
+}
 STAGES = {
     "reading": "read_records",
     "tokenising": "tokenize",
@@ -29,55 +32,62 @@ STAGES = {
 }
 
 
-def whole_processes(train: Path, dev: Path, baselines: list[list[str]], scratch: Path) -> None:
-    annotate = [program("wnenrich"), "annotate", "-o", scratch / "out.parquet"]
+def start_up(dev: Path, annotate: list, scratch: Path) -> None:
     first = process(*annotate, dev, repeats=1, env={"NUMBA_CACHE_DIR": str(scratch / "kernels")})
     show("first run ever, on dev", first.seconds, "s", most=15)
     show("--help", process(program("wnenrich"), "--help").seconds, "s", most=0.3)
     show("import wnenrich", process(sys.executable, "-c", "import wnenrich").seconds, "s", most=0.3)
     show("explain keratin parrot", process(program("wnenrich"), "explain", "keratin", "parrot").seconds, "s", most=2)
-    in_python = [sys.executable, "-c", "import sys, wnenrich; wnenrich.annotate_file(*sys.argv[1:])"]
-    cases = {
-        "training set": (train, 50, process(*annotate, train, repeats=5)),
-        "training set, --jobs 1": (train, 35, process(*annotate, train, "--jobs", 1)),
-        "training set, from Python": (train, None, process(*in_python, train, scratch / "out.parquet")),
-        "dev": (dev, 25, process(*annotate, dev, repeats=5)),
+
+
+def beside_the_baseline(files: dict[str, Path], annotate: list, baseline: list[str], scratch: Path) -> None:
+    train = files["train"]
+    runs = {name: timed(f"annotate: {name}", process(*annotate, path, repeats=5)) for name, path in files.items()}
+    single = timed("annotate: train, --jobs 1", process(*annotate, train, "--jobs", 1))
+    script = "import sys, wnenrich; wnenrich.annotate_file(*sys.argv[1:])"
+    timed("annotate_file: train", process(sys.executable, "-c", script, train, scratch / "out.parquet"))
+    show("memory on train", runs["train"].megabytes, "MB", most=700)
+    theirs = {
+        name: timed(f"baseline: {name}", process(*baseline, files[name], scratch / "theirs.parquet", repeats=1))
+        for name in ("train", "dev")
     }
-    for case, (_, _, run) in cases.items():
-        show(case, run.seconds, "s")
-    usual = cases["training set"][2]
-    show("training set, memory", usual.megabytes, "MB", most=700)
-    show("chi = 5 over chi = 3", process(*annotate, train, "--chi", 5).seconds / usual.seconds, "times", most=2)
-    show("--phrases over none", process(*annotate, train, "--phrases").seconds / usual.seconds, "times", most=1.3)
-    for command in baselines:
-        print("\nBaseline:", shlex.join(command))
-        theirs = {source: process(*command, source, scratch / "theirs.parquet", repeats=1) for source in (train, dev)}
-        for source, run in theirs.items():
-            show(f"baseline on {source.name} ({run.megabytes:.0f} MB)", run.seconds, "s")
-        for case, (source, least, run) in cases.items():
-            show(f"speed-up: {case}", theirs[source].seconds / run.seconds, "times", least=least)
+    show("speed-up: train", theirs["train"].seconds / runs["train"].seconds, "times", least=50)
+    show("speed-up: train, --jobs 1", theirs["train"].seconds / single.seconds, "times", least=35)
+    show("speed-up: dev", theirs["dev"].seconds / runs["dev"].seconds, "times", least=25)
+
+
+def under_options(files: dict[str, Path], annotate: list, options: Namespace, scratch: Path) -> None:
+    usual = process(*annotate, files["train"])
+    for option, most in OPTIONS.items():
+        run = process(*annotate, files["train"], *option.split(), repeats=3 if most else 1)
+        show(f"{option} over the default ({run.megabytes:.0f} MB)", run.seconds / usual.seconds, "times", most=most)
+    if options.spacy:
+        half = write_sample(files["dev"], 2, scratch / "half.json")
+        for jobs in ([], ["--jobs", "1"]):
+            run = process(*annotate, half, "--spacy", options.spacy, *jobs, repeats=1)
+            timed(" ".join(["annotate: half of dev, --spacy", *jobs]), run)
+    if options.wordnet:
+        build = program("wnenrich"), "build-index", options.wordnet, "-o", scratch / "index"
+        timed("build-index", process(*build, repeats=1))
 
 
 def in_one_process(train: Path, dev: Path, scratch: Path) -> None:
     annotator = wnenrich.Annotator()
     texts = [(record.context, record.questions[0].text) for record in wnenrich.read_records(dev)]
     times = [seconds(annotator.annotate, *pair) for pair in texts]
-    show("\none pair, warm, median", 1000 * statistics.median(times), "ms", most=1)
+    show("one pair, warm, median", 1000 * statistics.median(times), "ms", most=1)
     profile = cProfile.Profile()
     profile.runcall(wnenrich.Annotator().annotate_file, train, scratch / "out.parquet", jobs=1)
     spent = pstats.Stats(profile).get_stats_profile()
-    print("\nWhere the time goes (training set, one thread, under a profiler):")
+    print("Where the time goes (training set, one thread, under a profiler):")
     for stage, function in STAGES.items():
         show(stage, 100 * spent.func_profiles[function].cumtime / spent.total_tt, "%")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path)
-    parser.add_argument("dev", type=Path)
-    parser.add_argument("--baseline", action="append", type=shlex.split)
-    options = parser.parse_args()
+def main(files: dict[str, Path], options: Namespace, scratch: Path) -> None:
+    annotate = [program("wnenrich"), "annotate", "-o", scratch / "out.parquet"]
     own = [sys.executable, str(Path(__file__).with_name("nltk_baseline.py"))]
-    with tempfile.TemporaryDirectory() as folder:
-        whole_processes(options.train, options.dev, options.baseline or [own], Path(folder))
-        in_one_process(options.train, options.dev, Path(folder))
+    start_up(files["dev"], annotate, scratch)
+    beside_the_baseline(files, annotate, options.baseline or own, scratch)
+    under_options(files, annotate, options, scratch)
+    in_one_process(files["train"], files["dev"], scratch)

@@ -25,7 +25,7 @@ from kar_reader.data.vectors import load_vectors
 from kar_reader.process import tune_process
 from kar_reader.training.run_folder import RunFolder
 from measure import show
-from readers import training
+from training import training
 from wnenrich.text.pipelines import tokens_from_rows
 
 

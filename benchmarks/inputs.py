@@ -1,21 +1,17 @@
-"""The annotator on each layout, on ten times the training set, and on long passages.
-
-python benchmarks/inputs.py TRAIN.json.gz COVIDQA.json
-"""
+"""The annotator on each layout, on ten times the training set, and on long passages."""
 
 import csv
 import gzip
 import json
 import re
 import shutil
-import sys
-import tempfile
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import wnenrich
-from measure import Run, process, program, show
+from measure import Run, process, program, show, timed
 
 LAYOUTS = ("rows.jsonl", "rows.json", "rows.parquet", "rows.csv", "mrqa.jsonl", "passages.txt")
 
@@ -51,7 +47,7 @@ def write_lines(path: Path, values: Iterable[dict]) -> None:
         file.writelines(json.dumps(value) + "\n" for value in values)
 
 
-def write_inputs(train: str, folder: Path) -> None:
+def write_inputs(train: Path, folder: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -68,33 +64,33 @@ def write_inputs(train: str, folder: Path) -> None:
         flat = ([row["id"], row["context"], row["question"], *(v[0] for v in row["answers"].values())] for row in once)
         csv.writer(file).writerows([["id", "context", "question", "answer", "answer_start"], *flat])
     (folder / "passages.txt").write_text("\n\n".join(record.context for record in records), "utf-8")
+    (folder / "parts").mkdir()
+    for part in range(100):
+        write_lines(folder / "parts" / f"{part}.jsonl", once[part * len(once) // 100 : (part + 1) * len(once) // 100])
     (folder / "dogs.txt").write_text("dog " * 200_000)
     for name, count in (("book.txt", 2000), ("long-book.txt", 8000)):
         (folder / name).write_text(" ".join(" ".join(r.context for r in records[:count]).split()), "utf-8")
 
 
-def main(train: str, covid: str, folder: Path) -> None:
+def main(files: dict[str, Path], options: Namespace, folder: Path) -> None:
     with ProcessPoolExecutor(1) as pool:  # Apart, because a child's peak memory starts from its parent's.
-        pool.submit(write_inputs, train, folder).result()
+        pool.submit(write_inputs, files["train"], folder).result()
 
-    def annotate(name: str, *options: object, **keywords: object) -> Run:
-        return process(program("wnenrich"), "annotate", folder / name, "-o", folder / "out", *options, **keywords)
+    def annotate(name: str | Path, *arguments: object, **keywords: object) -> Run:
+        return process(program("wnenrich"), "annotate", folder / name, "-o", folder / "out", *arguments, **keywords)
 
-    runs = {name: annotate(name) for name in ("squad.json", *LAYOUTS)}
+    runs = {name: timed(name, annotate(name)) for name in ("squad.json", *LAYOUTS)}
     for name in LAYOUTS:
         show(f"{name} over SQuAD JSON", runs[name].seconds / runs["squad.json"].seconds, "times", most=1.5)
     tenfold = annotate("tenfold.jsonl", repeats=1)
     show("ten times the rows: time", tenfold.seconds / runs["rows.jsonl"].seconds, "times", most=11)
     show("ten times the rows: memory", tenfold.megabytes / runs["rows.jsonl"].megabytes, "times", most=1.5)
-    long = annotate(str(Path(covid).absolute()), "--chi", 5, repeats=1)
+    long = annotate(files["long"], "--chi", 5, repeats=1)
     show(f"COVID-QA at chi = 5 ({long.seconds:.1f} s)", long.megabytes, "MB", most=2000)
     refusal = annotate("dogs.txt", succeeds=False, repeats=1)
     show(f"refusing 200,000 dogs ({refusal.megabytes:.0f} MB)", refusal.seconds, "s")
     for name in ("book.txt", "long-book.txt"):
         size = (folder / name).stat().st_size / 1e6
         show(f"one passage of {size:.1f} MB, --max-distance 100", annotate(name, "--max-distance", 100).seconds, "s")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(*sys.argv[1:], Path(scratch))
+    many = process(program("wnenrich"), "annotate", folder / "parts", "-o", folder / "annotated")
+    timed("the same rows in 100 files", many, one_file=runs["rows.jsonl"])

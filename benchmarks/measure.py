@@ -1,12 +1,15 @@
 """Timing and printing, for the other benchmarks."""
 
+import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +33,7 @@ def process(*command: object, repeats: int = 3, env: dict[str, str] | None = Non
                 list(map(str, command)), stdout=output, stderr=output, env=os.environ | (env or {})
             )
             _, status, usage = os.wait4(child.pid, 0)
-            runs.append(Run(time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)))
+            runs.append(Run(time.perf_counter() - began, usage.ru_maxrss / 1e3))
             child.returncode = status
             if (status == 0) != succeeds:
                 output.seek(0)
@@ -42,6 +45,37 @@ def seconds(function: Callable[..., object], *arguments: object, **keywords: obj
     began = time.perf_counter()
     function(*arguments, **keywords)
     return time.perf_counter() - began
+
+
+def call(function: Callable[..., object], *arguments: object, **keywords: object) -> Run:
+    """The time of a call, with any iterator that it returns used up, and this process's peak memory during it."""
+    Path("/proc/self/clear_refs").write_text("5")
+    began = time.perf_counter()
+    if isinstance(result := function(*arguments, **keywords), Iterator):
+        deque(result, 0)
+    spent = time.perf_counter() - began
+    return Run(spent, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3)
+
+
+def timed(case: str, run: Run, **baselines: Run) -> Run:
+    ratios = "".join(f"  {run.seconds / other.seconds:.2f} times {name}" for name, other in baselines.items())
+    print(f"{case:<58}{run.seconds:>10.3f} s{run.megabytes:>7.0f} MB{ratios}", flush=True)
+    return run
+
+
+def write_sample(source: Path, step: int, target: Path) -> Path:
+    """Every step-th passage, with its questions."""
+    import wnenrich
+
+    paragraphs = [
+        {
+            "context": r.context,
+            "qas": [{"id": q.id, "question": q.text, "answers": [a.text for a in q.answers]} for q in r.questions],
+        }
+        for r in list(wnenrich.read_records(source))[::step]
+    ]
+    target.write_text(json.dumps(paragraphs))
+    return target
 
 
 def show(case: str, value: float, unit: str, *, least: float | None = None, most: float | None = None) -> None:
