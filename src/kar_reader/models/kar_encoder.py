@@ -16,7 +16,7 @@ class KarEncoder(nn.Module):
     """`features` and `bias` start at zero, which leaves the pretrained network unchanged."""
 
     # They have far to go from there, at a learning rate that suits the pretrained weights.
-    INPUT_GAIN, BIAS_GAIN = 3, 100
+    INPUT_GAIN, BIAS_GAIN = 3, 400
 
     def __init__(self, config: Config, encoder: Encoder) -> None:
         super().__init__()
