@@ -39,10 +39,25 @@ def with_input_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("wnenrich"))
+        raise typer.Exit
+
+
+def _own_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Those that come before a command's name."""
+
+
 def new_app(description: str) -> typer.Typer:
     # Plain help starts several times sooner than Rich's.
     return typer.Typer(
         help=description,
+        callback=_own_options,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,

@@ -7,10 +7,11 @@ import signal
 import subprocess
 import sys
 import time
+import tomllib
 
 import pytest
 
-from helpers import EXAMPLE, assert_refused, command, write_squad
+from helpers import EXAMPLE, ROOT, assert_refused, command, write_squad
 
 
 def test_annotate_then_stats(tmp_path):
@@ -19,6 +20,16 @@ def test_annotate_then_stats(tmp_path):
     assert "passages: 2, questions: 6" in result.stdout
     found = json.loads(command("wnenrich", "stats", tmp_path / "otters.v1.chi2.parquet", "--json").stdout)
     assert (found["questions"], len(found["links_per_word"])) == (6, 3)
+
+
+@pytest.mark.parametrize("program", ["wnenrich", "kar_reader"])
+def test_the_version_is_the_projects(program):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert command(program, "--version").stdout == project["version"] + "\n"
+
+
+def test_raw_input_in_place_of_an_annotated_file_is_told_the_missing_step():
+    assert_refused(command("wnenrich", "stats", EXAMPLE), "not an annotated file", "run `wnenrich annotate` on it")
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):

@@ -1,7 +1,6 @@
 """Files of a Hugging Face model, from a folder, the local cache or the hub."""
 
 import logging
-from contextlib import suppress
 from pathlib import Path
 
 from wnenrich import InputError
@@ -15,9 +14,11 @@ def model_file(model: str, name: str, option: str) -> Path:
         return Path(model, name)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    with suppress(ValueError):
+    try:
         if isinstance(cached := try_to_load_from_cache(model, name), str):
             return Path(cached)
+    except ValueError:
+        raise InputError(f"{model} is not a file or a folder here, nor a model's name. Check {option}.") from None
     logging.getLogger("kar_reader").warning("Downloading %s of %s from the Hugging Face hub, once.", name, model)
     try:
         return Path(hf_hub_download(model, name))

@@ -66,8 +66,8 @@ def _opened(path: PathLike) -> Iterator[tuple[pq.ParquetFile, Settings]]:
             yield file, settings_of(file.schema_arrow, str(path))
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
-            f"{path} is damaged or cut short, or is not Parquet ({str(error).strip()}). "
-            "Copy it again, or make it with `wnenrich annotate`."
+            f"{path} is not an annotated file, or is damaged or cut short. If it is your input, run "
+            f"`wnenrich annotate` on it first; otherwise copy it again. ({str(error).strip()})"
         ) from None
 
 
