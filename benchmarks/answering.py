@@ -12,8 +12,8 @@ LEAST_SPEED_UP = {"kar-small": 20, "kar": 1.2, "kar-encoder": 3}
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 
 
-def distilbert(path: Path):
-    """A function from the file to its answers, at the best setting: bfloat16 if that gains, and sorted batches."""
+def distilbert():
+    """A function from a file to its answers, at the best setting: bfloat16 if that gains, and sorted batches."""
     import torch
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
@@ -25,7 +25,7 @@ def distilbert(path: Path):
     model = AutoModelForQuestionAnswering.from_pretrained(DISTILBERT, dtype=dtype).eval()
 
     @torch.inference_mode()
-    def predict() -> dict[str, str]:
+    def predict(path: Path) -> dict[str, str]:
         rows = [(q.id, q.text, record.context) for record in wnenrich.read_records(path) for q in record.questions]
         encoded = tokenizer(*list(zip(*rows, strict=True))[1:], truncation="only_second", max_length=512)
         order, answers = sorted(range(len(rows)), key=lambda i: len(encoded["input_ids"][i])), {}
@@ -42,9 +42,10 @@ def distilbert(path: Path):
     return predict
 
 
-def rate(name: str, predict, path: Path) -> float:
+def rate(name: str, predict, path: Path, pair: Path) -> float:
+    predict(pair)  # Some parts load at the first question.
     answers = {}
-    run = call(lambda: answers.update(predict()))
+    run = call(lambda: answers.update(predict(path)))
     texts = {key: getattr(answer, "text", answer) for key, answer in answers.items()}
     f1 = kar_reader.evaluate(path, texts)["f1"]
     show(f"{name} (F1 {f1:.1f}, {run.megabytes:.0f} MB)", len(answers) / run.seconds, "questions/s")
@@ -76,9 +77,9 @@ def main(files: dict[str, Path], options: Namespace, scratch: Path) -> None:
     alone = timed("Reader.answer_all: 300 pairs of the manual", call(small.answer_all, texts))
     timed("Ensemble of two: the same", call(kar_reader.Ensemble([small, small]).answer_all, texts), one=alone)
 
-    theirs = rate("DistilBERT", distilbert(tenth), tenth)
+    theirs = rate("DistilBERT", distilbert(), tenth, files["pair"])
     readers = [(small, dev), *((kar_reader.Reader.load(run, spacy=options.spacy), tenth) for run in options.run)]
     for reader, path in readers:
         name = reader.card.config.model
-        ours = rate(name, lambda reader=reader, path=path: reader.predict(path), path)
+        ours = rate(name, reader.predict, path, files["pair"])
         show("  over DistilBERT", ours / theirs, "times", least=LEAST_SPEED_UP.get(name))

@@ -15,7 +15,8 @@ from kar_reader.hardware import autocast, run_side_by_side
 from kar_reader.spans import Distributions, best_spans, normalise, relative_logits
 from wnenrich.toolkit import Array, offsets_of, ranges
 
-_BATCH_TOKENS = {"cpu": 4096, "cuda": 65536}
+_GPU_TOKENS, _CPU_TOKENS = 65536, 4096  # In one batch.
+_CPU_SUBWORDS = 2048  # With more, an encoder's attention scores outgrow the cache.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Questions:
     def __init__(self, group: Group, lexicon: Lexicon, chi: int, window: int) -> None:
         self.group = group
         self.precision = lexicon.config.precision
+        self._cpu_tokens = _CPU_SUBWORDS if lexicon.encoder else _CPU_TOKENS
         self.collator = Collator(Examples([part.pair for part in group.parts], chi), lexicon)
         self.windows: Windows = self.collator.examples.reading_windows(window)
 
@@ -52,9 +54,8 @@ class Questions:
                 found = relative_logits(model(batch), batch.passage.mask, abstains).transpose(0, 1)
             logits[:, ranges(offsets[rows], self.windows.lengths[rows])] = found[:, batch.passage.mask].cpu().numpy()
 
-        run_side_by_side(
-            read, sorted_batches(self.collator, self.windows, _BATCH_TOKENS.get(device.type, 4096)), device
-        )
+        tokens = _GPU_TOKENS if device.type == "cuda" else self._cpu_tokens
+        run_side_by_side(read, sorted_batches(self.collator, self.windows, tokens), device)
         owners = np.array([part.question for part in self.group.parts], np.int64)[self.windows.pairs]
         return normalise(logits, offsets, owners, len(self.group.ids), abstains)
 

@@ -69,7 +69,7 @@ class Encoder:
         # The first takes the encoder out of a model such as T5, but lists only some plain encoders.
         listed = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
         auto = transformers.AutoModelForTextEncoding if listed else transformers.AutoModel
-        # On a CPU, eager attention trains faster than the fused kernel, which also has no gradient for a bias.
+        # On a CPU, the fused kernel answers no faster and trains more slowly. It also has no gradient for a bias.
         options = {"attn_implementation": "eager", "dtype": torch.float32}
         if self.pretrained is None:
             network = auto.from_config(config, **options)
