@@ -1,4 +1,4 @@
-"""The readers' commands, and their speed beside DistilBERT's. The slower models get every tenth passage of dev."""
+"""The readers' commands, and their speed beside DistilBERT's. Some models get every tenth passage of dev."""
 
 import statistics
 from argparse import Namespace
@@ -9,6 +9,7 @@ import wnenrich
 from measure import call, process, program, seconds, show, timed, write_sample
 
 LEAST_SPEED_UP = {"kar-small": 20, "kar": 1.2, "kar-encoder": 3}
+ON_ALL_OF_DEV = ("kar-small", "kar-encoder")
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 
 
@@ -78,8 +79,7 @@ def main(files: dict[str, Path], options: Namespace, scratch: Path) -> None:
     timed("Ensemble of two: the same", call(kar_reader.Ensemble([small, small]).answer_all, texts), one=alone)
 
     theirs = rate("DistilBERT", distilbert(), tenth, files["pair"])
-    readers = [(small, dev), *((kar_reader.Reader.load(run, spacy=options.spacy), tenth) for run in options.run)]
-    for reader, path in readers:
+    for reader in [small, *(kar_reader.Reader.load(run, spacy=options.spacy) for run in options.run)]:
         name = reader.card.config.model
-        ours = rate(name, reader.predict, path, files["pair"])
+        ours = rate(name, reader.predict, dev if name in ON_ALL_OF_DEV else tenth, files["pair"])
         show("  over DistilBERT", ours / theirs, "times", least=LEAST_SPEED_UP.get(name))
