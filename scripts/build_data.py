@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wnenrich.files import DATA
 from wnenrich.text.tagger import PADDING, WIDTH
+from wnenrich.toolkit.files import DATA
 from wnenrich.wordnet.build import build_index
 from wnenrich.wordnet.index import BUNDLED, Index, pack_lines
 

@@ -48,8 +48,7 @@ def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it
 
 
 STEPS = {
-    "wnenrich": "errors arrays files jit spelling threads settings toolkit terminal "
-    "formats text wordnet links store annotator collection interop cli",
+    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator collection chains interop cli",
     "kar_reader": "process metrics config hardware data layers models spans checkpoint answering reader "
     "training report cli",
 }
@@ -63,4 +62,4 @@ def test_each_step_imports_only_the_steps_before_it(package):
         later = steps[steps.index(path.relative_to(source).parts[0].removesuffix(".py")) + 1 :]
         backward |= {(path.name, to[1]) for to in imports(path) if to[0] == package and set(to[1:2]) & set(later)}
     # Notebooks look for `_repr_html_` on the pair itself.
-    assert backward <= {("pairs.py", "interop")}
+    assert backward <= {("pairs.py", "chains")}

@@ -11,9 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from wnenrich.arrays import offsets_of
-from wnenrich.errors import InputError, LimitError, SettingsError
-from wnenrich.files import PathLike, lasting, write_whole
 from wnenrich.formats.corpus import Corpus, read_records
 from wnenrich.formats.fields import tidied
 from wnenrich.formats.layouts import split_name
@@ -27,7 +24,10 @@ from wnenrich.text.answers import align_answers
 from wnenrich.text.given import given_tokens
 from wnenrich.text.pipelines import BuiltinPipeline, Pipeline, SpacyPipeline
 from wnenrich.text.tokens import Tokens
-from wnenrich.threads import ordered_map
+from wnenrich.toolkit.arrays import offsets_of
+from wnenrich.toolkit.errors import InputError, LimitError, SettingsError
+from wnenrich.toolkit.files import PathLike, lasting, write_whole
+from wnenrich.toolkit.threads import ordered_map
 from wnenrich.wordnet.lexicon import open_wordnet
 from wnenrich.wordnet.senses import Senses
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from wnenrich.annotator import Annotator, Progress, default_target
-from wnenrich.errors import Error, InputError, require
-from wnenrich.files import PathLike, files_under, remove_leftovers
 from wnenrich.formats.layouts import LAYOUTS, split_name
 from wnenrich.formats.report import Report
 from wnenrich.store.parquet import ANNOTATED_NAME
+from wnenrich.toolkit.errors import Error, InputError, require
+from wnenrich.toolkit.files import PathLike, files_under, remove_leftovers
 
 
 def annotate_files(

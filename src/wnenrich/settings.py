@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from wnenrich.errors import SettingsError
-from wnenrich.files import DATA
+from wnenrich.toolkit.errors import SettingsError
+from wnenrich.toolkit.files import DATA
 
 MAX_CHI = 10
 BUILTIN, GIVEN = "builtin", "given"

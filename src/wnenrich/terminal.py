@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wnenrich.errors import Error
+from wnenrich.toolkit.errors import Error
 
 Index = Annotated[str | None, typer.Option(metavar="INDEX", help="An index from build-index. [default: WordNet 3.0]")]
 _LAYOUT = typer.Option(help="json, csv, raw-tsv, text or parquet. [default: by the file's ending]")

@@ -5,13 +5,12 @@ from itertools import islice, pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import plain_links
 import wnenrich
-from wnenrich.arrays import Ragged, offsets_of
 from wnenrich.links.linker import Linker
+from wnenrich.toolkit.arrays import Ragged, offsets_of
 
 
 @settings(max_examples=150)

@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from wnenrich.errors import Error, InputError
-from wnenrich.files import PathLike
 from wnenrich.formats.fields import Fields
 from wnenrich.formats.ids import GivenIds, IdMaker
 from wnenrich.formats.layouts import read_layout
 from wnenrich.formats.offsets import CODE_POINTS, Vote, to_code_points
 from wnenrich.formats.records import Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
+from wnenrich.toolkit.errors import Error, InputError
+from wnenrich.toolkit.files import PathLike
 
 _CHUNK_CHARACTERS = 1_500_000
 _SPOOL_BYTES = 32 << 20

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
-from wnenrich.errors import InputError, SettingsError
 from wnenrich.formats.records import Answer, Question, Record
 from wnenrich.formats.report import excerpt
+from wnenrich.toolkit.errors import InputError, SettingsError
 
 # The names that each field goes by, best first, as `_plain` spells them.
 NAMES = {

@@ -12,9 +12,9 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from wnenrich.errors import InputError, SettingsError
 from wnenrich.formats.fields import MAX_NESTING, FieldError, Fields, cell_value
 from wnenrich.formats.records import Record
+from wnenrich.toolkit.errors import InputError, SettingsError
 
 LAYOUTS = {
     ".json": "json",

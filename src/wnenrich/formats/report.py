@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from wnenrich.errors import InputError
+from wnenrich.toolkit.errors import InputError
 
 REPAIRS = {
     "moved": "answers whose offset was wrong or missing, and was repaired",

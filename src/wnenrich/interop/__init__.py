@@ -1,1 +1,1 @@
-"""Links in the forms that people and other libraries take."""
+"""Adapters to other libraries."""

@@ -5,11 +5,11 @@ from typing import Any
 import pyarrow as pa
 
 from wnenrich.annotator import Annotator
-from wnenrich.arrays import owners_of
-from wnenrich.errors import InputError
 from wnenrich.formats.records import Question, Record
 from wnenrich.store.arrow import list_offsets
 from wnenrich.store.schema import TEXT_COLUMNS
+from wnenrich.toolkit.arrays import owners_of
+from wnenrich.toolkit.errors import InputError
 
 
 class LinkColumns:

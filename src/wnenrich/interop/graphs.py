@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wnenrich.arrays import Array, owners_of
 from wnenrich.store.pairs import Pair
+from wnenrich.toolkit.arrays import Array, owners_of
 
 if TYPE_CHECKING:
     import networkx as nx

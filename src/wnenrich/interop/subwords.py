@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wnenrich.arrays import Array
-from wnenrich.errors import InputError
-from wnenrich.jit import kernel
 from wnenrich.store.pairs import Pair, Text
+from wnenrich.toolkit.arrays import Array
+from wnenrich.toolkit.errors import InputError
+from wnenrich.toolkit.jit import kernel
 
 NO_LINK = -1
 _SIDES = {0: 0, 1: 1, None: -1}

@@ -10,8 +10,8 @@ The kernels see only content words: the tokens that have synsets.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wnenrich.arrays import Array
-from wnenrich.jit import kernel
+from wnenrich.toolkit.arrays import Array
+from wnenrich.toolkit.jit import kernel
 
 BLOCK = 256
 LANES = BLOCK // 64

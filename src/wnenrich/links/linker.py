@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, owners_of
-from wnenrich.errors import LimitError
 from wnenrich.links.kernel import LANES, find_links, group_by_token
+from wnenrich.toolkit.arrays import Array, Ragged, owners_of
+from wnenrich.toolkit.errors import LimitError
 from wnenrich.wordnet.graph import Graph, passable
 
 MAX_LINKS = 25_000_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of, owners_of, ranges
 from wnenrich.links.linker import Linker, Links
+from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of, ranges
 from wnenrich.wordnet.senses import TokenSenses
 
 

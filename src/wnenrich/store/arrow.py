@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from wnenrich.arrays import Array, offsets_of
 from wnenrich.formats.records import Answer, Question, Record
-from wnenrich.jit import kernel
 from wnenrich.links.linker import Links
 from wnenrich.store.pairs import Annotations
 from wnenrich.store.schema import ANSWER, QUESTION, SCHEMA, TEXT_COLUMNS
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import Array, offsets_of
+from wnenrich.toolkit.jit import kernel
 
 
 def _array(kind: pa.DataType, length: int, present: Any, *buffers: Any, children: Any = None) -> pa.Array:

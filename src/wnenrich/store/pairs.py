@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged
 from wnenrich.formats.records import Answer, Record
 from wnenrich.links.linker import Links
 from wnenrich.settings import Settings
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import Array, Ragged
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Pair:
     answers: list[Answer] | None = None
 
     def _repr_html_(self) -> str | None:
-        from wnenrich.interop.view import notebook_frame  # Notebooks look for this on the object itself.
+        from wnenrich.chains.view import notebook_frame  # Notebooks look for this on the object itself.
 
         return notebook_frame(self)
 

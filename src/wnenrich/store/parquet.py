@@ -11,13 +11,13 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wnenrich.errors import InputError
-from wnenrich.files import PathLike, files_under
 from wnenrich.settings import Settings
 from wnenrich.store import seal
 from wnenrich.store.arrow import from_arrow
 from wnenrich.store.pairs import Pair
 from wnenrich.store.schema import SCHEMA, settings_of
+from wnenrich.toolkit.errors import InputError
+from wnenrich.toolkit.files import PathLike, files_under
 
 Annotated = PathLike | Sequence[PathLike]
 ANNOTATED_NAME = re.compile(r"\.chi\d+\.parquet$")

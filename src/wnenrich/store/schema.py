@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from wnenrich.errors import InputError, SettingsError
 from wnenrich.settings import Settings
+from wnenrich.toolkit.errors import InputError, SettingsError
 
 FORMAT = 1
 METADATA_KEY = b"wnenrich"

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wnenrich.arrays import owners_of
 from wnenrich.store.arrow import joined_column, list_offsets, to_numpy
 from wnenrich.store.parquet import Annotated, read_batches, read_settings
+from wnenrich.toolkit.arrays import owners_of
 
 
 def stats(path: Annotated) -> dict[str, Any]:

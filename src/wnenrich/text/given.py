@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Sequence
 from itertools import accumulate
 
-from wnenrich.arrays import number
-from wnenrich.errors import InputError
 from wnenrich.formats.records import without_surrogates
 from wnenrich.text.pipelines import Row, tokens_from_rows
 from wnenrich.text.tagger import load_tagger
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import number
+from wnenrich.toolkit.errors import InputError
 
 Given = tuple[Sequence[str], Sequence[str] | None, Sequence[int] | None]
 

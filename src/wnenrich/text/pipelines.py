@@ -7,13 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wnenrich.arrays import number, offsets_of
-from wnenrich.errors import LimitError, SettingsError, require
-from wnenrich.files import PathLike
 from wnenrich.settings import BUILTIN
 from wnenrich.text.tagger import load_tagger
 from wnenrich.text.tokenizer import INVISIBLE_SPACES, tokenize
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import number, offsets_of
+from wnenrich.toolkit.errors import LimitError, SettingsError, require
+from wnenrich.toolkit.files import PathLike
 
 _VISIBLE = str.maketrans(dict.fromkeys(INVISIBLE_SPACES, " "))
 

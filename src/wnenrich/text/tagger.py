@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from wnenrich.arrays import Array
-from wnenrich.files import DATA
-from wnenrich.jit import kernel
-from wnenrich.spelling import Table, hashes_of, spell
+from wnenrich.toolkit.arrays import Array
+from wnenrich.toolkit.files import DATA
+from wnenrich.toolkit.jit import kernel
+from wnenrich.toolkit.spelling import Table, hashes_of, spell
 
 WIDTH = 48  # The 45 tags, padded to suit vector instructions.
 PADDING = ("-START-", "-START2-", "-END-", "-END2-")

@@ -4,8 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from wnenrich.arrays import Array, offsets_of
-from wnenrich.jit import kernel
+from wnenrich.toolkit.arrays import Array, offsets_of
+from wnenrich.toolkit.jit import kernel
 
 INVISIBLE_SPACES = "\ufeff\u200b"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wnenrich.arrays import Array
+from wnenrich.toolkit.arrays import Array
 
 
 @dataclass(frozen=True)

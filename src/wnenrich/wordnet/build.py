@@ -13,10 +13,10 @@ import nltk
 import numpy as np
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
-from wnenrich.arrays import Array
-from wnenrich.errors import InputError
-from wnenrich.files import PathLike
 from wnenrich.settings import LEMMA_RELATIONS, RELATIONS
+from wnenrich.toolkit.arrays import Array
+from wnenrich.toolkit.errors import InputError
+from wnenrich.toolkit.files import PathLike
 from wnenrich.wordnet.index import CLASSES, pack_lines, save_index
 
 _PARTS = ("noun", "verb", "adj", "adv")

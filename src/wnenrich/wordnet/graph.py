@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of
-from wnenrich.errors import LimitError
-from wnenrich.jit import kernel
+from wnenrich.toolkit.arrays import Array, Ragged, offsets_of
+from wnenrich.toolkit.errors import LimitError
+from wnenrich.toolkit.jit import kernel
 
 MAX_CLOSURE_SIZE = 48_000_000
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wnenrich.arrays import Array
-from wnenrich.errors import InputError
-from wnenrich.files import DATA, PathLike, write_whole
+from wnenrich.toolkit.arrays import Array
+from wnenrich.toolkit.errors import InputError
+from wnenrich.toolkit.files import DATA, PathLike, write_whole
 
 FORMAT = 1
 BUNDLED = DATA / "wordnet-3.0.npz"

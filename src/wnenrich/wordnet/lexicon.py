@@ -7,11 +7,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of, owners_of
-from wnenrich.errors import SettingsError
-from wnenrich.files import PathLike, lasting
 from wnenrich.settings import DEFAULT_RELATIONS, WORDNET_30, Settings
-from wnenrich.spelling import spell
+from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of
+from wnenrich.toolkit.errors import SettingsError
+from wnenrich.toolkit.files import PathLike, lasting
+from wnenrich.toolkit.spelling import spell
 from wnenrich.wordnet.graph import Graph
 from wnenrich.wordnet.index import BUNDLED, CLASSES, Index
 from wnenrich.wordnet.morphy import ALL_CLASSES, Morphy

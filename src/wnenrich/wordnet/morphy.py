@@ -4,9 +4,9 @@ from itertools import chain, compress
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of
-from wnenrich.jit import kernel
-from wnenrich.spelling import Table, extend, hashes_of, slot_of, spell
+from wnenrich.toolkit.arrays import Array, Ragged, offsets_of
+from wnenrich.toolkit.jit import kernel
+from wnenrich.toolkit.spelling import Table, extend, hashes_of, slot_of, spell
 from wnenrich.wordnet.index import CLASSES, Index
 
 N_CLASSES = len(CLASSES)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged
-from wnenrich.jit import kernel
-from wnenrich.spelling import BASE, Table, extend, hashes_of, slot_of, spell
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import Array, Ragged
+from wnenrich.toolkit.jit import kernel
+from wnenrich.toolkit.spelling import BASE, Table, extend, hashes_of, slot_of, spell
 
 _FILTER_BITS = 23
 _GAP = ord("_")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, ranges
 from wnenrich.settings import Settings
-from wnenrich.spelling import Table, hashes_of, spell
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import Array, Ragged, ranges
+from wnenrich.toolkit.spelling import Table, hashes_of, spell
 from wnenrich.wordnet.index import CLASSES
 from wnenrich.wordnet.lexicon import WordNet
 from wnenrich.wordnet.morphy import ALL_CLASSES

@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wnenrich.arrays import number, offsets_of
-from wnenrich.errors import InputError, SettingsError
-from wnenrich.files import PathLike
 from wnenrich.settings import MAX_CHI, Settings
 from wnenrich.store.pairs import Pair, Text
 from wnenrich.text.tokens import Tokens
+from wnenrich.toolkit.arrays import number, offsets_of
+from wnenrich.toolkit.errors import InputError, SettingsError
+from wnenrich.toolkit.files import PathLike
 from wnenrich.wordnet.lexicon import WordNet, open_wordnet
 from wnenrich.wordnet.senses import Senses, TokenSenses
 

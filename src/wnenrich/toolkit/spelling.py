@@ -6,8 +6,8 @@ hash(a + b) is hash(a) * BASE ** len(b) + hash(b), which lets a kernel try endin
 
 import numpy as np
 
-from wnenrich.arrays import Array, Ragged, offsets_of
-from wnenrich.jit import kernel
+from wnenrich.toolkit.arrays import Array, Ragged, offsets_of
+from wnenrich.toolkit.jit import kernel
 
 BASE = 0x5851F42D4C957F2D
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from wnenrich.errors import SettingsError
+from wnenrich.toolkit.errors import SettingsError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from wnenrich.errors import Error
+from wnenrich.toolkit.errors import Error
 
 PathLike = str | os.PathLike[str]
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 def lasting(source: PathLike | None) -> str | None:

@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from wnenrich.errors import Error, InputError, LimitError, SettingsError
-from wnenrich.files import PathLike, write_whole
-from wnenrich.interop.explain import Explainer
+from wnenrich.chains.explain import Explainer
 from wnenrich.store.pairs import Pair, Text
+from wnenrich.toolkit.errors import Error, InputError, LimitError, SettingsError
+from wnenrich.toolkit.files import PathLike, write_whole
 from wnenrich.wordnet.lexicon import WordNet
 
 MAX_PAGE_LINKS = 200_000

@@ -1,0 +1,1 @@
+"""The chains behind links: explanations, and the page that shows them."""
