@@ -3,7 +3,7 @@ from .chains.explain import Explanation as Explanation, explain as explain, expl
 from .chains.view import view as view
 from .collection import annotate_files as annotate_files
 from .formats.corpus import Corpus as Corpus, read_records as read_records
-from .formats.records import Answer as Answer, Question as Question, Record as Record
+from .formats.records import Answer as Answer, Question as Question, Record as Record, scored_words as scored_words
 from .formats.report import Report as Report
 from .interop.datasets import LinkColumns as LinkColumns
 from .interop.graphs import edge_hops as edge_hops, edge_index as edge_index, to_networkx as to_networkx
@@ -20,6 +20,7 @@ from .settings import (
 )
 from .store.pairs import Pair as Pair, Text as Text
 from .store.parquet import (
+    annotated_files as annotated_files,
     is_annotated as is_annotated,
     read as read,
     read_batches as read_batches,

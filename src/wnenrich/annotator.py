@@ -3,18 +3,16 @@
 import dataclasses
 import gc
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from wnenrich.formats.corpus import Corpus, read_records
-from wnenrich.formats.fields import tidied
-from wnenrich.formats.layouts import split_name
-from wnenrich.formats.records import Question, Record, without_surrogates
+from wnenrich.formats.mapping import tidied
+from wnenrich.formats.records import MAX_CHARACTERS, Question, Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
 from wnenrich.links.linker import Linker
 from wnenrich.links.phrases import link_with_phrases
@@ -27,6 +25,7 @@ from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import offsets_of
 from wnenrich.toolkit.errors import InputError, LimitError, SettingsError
 from wnenrich.toolkit.files import PathLike, lasting, write_whole
+from wnenrich.toolkit.outputs import make_folder, names_folder
 from wnenrich.toolkit.threads import ordered_map
 from wnenrich.wordnet.lexicon import open_wordnet
 from wnenrich.wordnet.senses import Senses
@@ -38,7 +37,7 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 _DERIVED = ("wordnet", "tokenizer", "tagger")
-MAX_CHARACTERS = 100_000_000
+_FILE_OPTIONS = ("jobs", "strict", "force", "progress", "layout", "encoding", "columns", "keep")
 _ENGLISH_SHARE = 0.2  # English prose has about half of its tokens in WordNet.
 
 
@@ -137,8 +136,9 @@ class Annotator:
         from wnenrich.store.arrow import to_arrow
         from wnenrich.store.schema import schema_with
 
-        finish = partial(to_arrow, schema=schema_with(self.settings))
-        return self._run(_corpus(records), finish, report or Report(), jobs)
+        corpus = _corpus(records)
+        finish = partial(to_arrow, schema=schema_with(self.settings, corpus.kept_types))
+        return self._run(corpus, finish, report or Report(), jobs)
 
     def annotate_file(
         self,
@@ -147,18 +147,24 @@ class Annotator:
         *,
         jobs: int | None = None,
         strict: bool = False,
+        force: bool = False,
         progress: Progress | None = None,
         **reading: Any,
     ) -> Report:
         """Annotate any supported file into Parquet. `target` appears only when it is whole.
 
+        target: a file or a folder. By default it is NAME.chi3.parquet, beside the source.
         strict: refuse an input that needs any repair.
+        force: replace a file that is the source, that is not annotated, or whose default name hides another origin.
         progress: called with the number of passages done, and their total.
         reading: the options of `read_records`.
         """
+        from wnenrich.store.origin import Origin
         from wnenrich.store.parquet import write_batches
         from wnenrich.store.schema import schema_with
+        from wnenrich.store.targets import checked_target
 
+        path = checked_target(source, target, self.settings, reading, force)
         report = Report()
 
         def batches(corpus: Corpus) -> Iterator["pa.RecordBatch"]:
@@ -173,8 +179,13 @@ class Annotator:
 
         with _collector_paused() if self.settings.tokenizer == BUILTIN else nullcontext():
             corpus = read_records(source, **reading)
-            with write_whole(target or default_target(source, self.settings.chi), inputs=(source,)) as file:
-                write_batches(file, schema_with(self.settings), batches(corpus))
+            schema = schema_with(self.settings, corpus.kept_types)
+            if target is not None and names_folder(target):
+                make_folder(target)
+            with write_whole(path) as file:
+                write_batches(file, schema, batches(corpus), Origin.of(source, path, reading))
+        if (gap := report.gap(corpus.name)) and not corpus.kept_types:  # Those are the labels, then.
+            logging.getLogger("wnenrich").warning("%s", gap)
         if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:
             logging.getLogger("wnenrich").warning(
                 "Only %.1f%% of the tokens in %s have WordNet senses, so it has few links. Is it in English?",
@@ -221,22 +232,11 @@ def annotate_file(
     source: PathLike,
     target: PathLike | None = None,
     chi: int = 3,
-    *,
-    jobs: int | None = None,
-    strict: bool = False,
-    layout: str | None = None,
-    encoding: str = "utf-8",
-    columns: Mapping[str, str | None] | None = None,
     **options: Any,
 ) -> Report:
-    """`Annotator(chi, **options).annotate_file(source, target, ...)` in one call."""
-    return Annotator(chi, **options).annotate_file(
-        source, target, jobs=jobs, strict=strict, layout=layout, encoding=encoding, columns=columns
-    )
-
-
-def default_target(source: PathLike, chi: int) -> Path:
-    return Path(source).parent / f"{split_name(Path(source))[0]}.chi{chi}.parquet"
+    """`Annotator(chi, ...).annotate_file(source, target, ...)` in one call. It takes the keywords of both."""
+    for_file = {name: options.pop(name) for name in _FILE_OPTIONS if name in options}
+    return Annotator(chi, **options).annotate_file(source, target, **for_file)
 
 
 @contextmanager

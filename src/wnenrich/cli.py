@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import wnenrich
-from wnenrich.terminal import Index, new_app, progress_bar, run, with_input_options
+from wnenrich.terminal import Force, Index, new_app, progress_bar, run, say, with_input_options
 
 app = new_app("Find which words of passages and questions are connected through WordNet.")
 
@@ -40,13 +40,11 @@ def _rule(relations: str, max_senses: int | None, stop_words: str | None) -> dic
 def annotate(
     sources: Annotated[
         list[Path],
-        typer.Argument(metavar="INPUT...", help="Files (JSON, JSON Lines, CSV, TSV, Parquet, text) or folders."),
+        typer.Argument(metavar="INPUT...", help="Files (JSON, CSV, Excel, Parquet, Arrow, text), folders, or -."),
     ],
     out: Annotated[
-        Path | None,
-        typer.Option(
-            "--out", "-o", help="A file or, for several, a folder. [default: NAME.chi3.parquet, beside INPUT]"
-        ),
+        str | None,
+        typer.Option("--out", "-o", help="A file, or a folder/. [default: NAME.chi3.parquet, beside INPUT]"),
     ] = None,
     chi: Chi = 3,
     jobs: Annotated[int | None, typer.Option(help="Threads. [default: one a core]")] = None,
@@ -65,29 +63,37 @@ def annotate(
     wordnet: Index = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the files over a Dask cluster.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse an input that needs any repair.")] = False,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Carry this field through. May be repeated.")
+    ] = None,
+    force: Force = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Write the links of question-answering files to Parquet."""
-    from wnenrich.annotator import Annotator, default_target
+    from wnenrich.annotator import Annotator
+    from wnenrich.formats.containers import is_saved_dataset
+    from wnenrich.store.targets import target_of
+    from wnenrich.toolkit.files import refuse_input
 
     rule = _rule(relations, max_senses, stop_words) | {"tag_filter": tag_filter, "phrases": phrases}
     annotator = Annotator(chi, spacy=spacy, wordnet=wordnet, max_distance=max_distance, **rule)
-    options: dict[str, Any] = {"jobs": jobs, "strict": strict, **reading}
+    options: dict[str, Any] = {"jobs": jobs, "strict": strict, "force": force, "keep": keep or (), **reading}
+    if out and stop_words and not force:
+        refuse_input(out, [stop_words])
 
     def summarise(target: Path, report: object) -> None:
-        print(f"Wrote {target}\n{report}", flush=True)
+        say(f"Wrote {target}\n{report}")
 
-    if len(sources) > 1 or dask or sources[0].is_dir():
+    if len(sources) > 1 or dask or (sources[0].is_dir() and not is_saved_dataset(sources[0])):
         with progress_bar("Annotating files") as progress:
             wnenrich.annotate_files(
                 sources, out, annotator=annotator, dask=dask, progress=progress, written=summarise, **options
             )
         return
-    out = out or default_target(sources[0], chi)
     with progress_bar("Annotating") as progress:
         report = annotator.annotate_file(sources[0], out, progress=progress, **options)
-    summarise(out, report)
+    summarise(target_of(sources[0], out, annotator.settings)[0], report)
 
 
 @app.command()
@@ -101,20 +107,22 @@ def explain(
     wordnet: Index = None,
 ) -> None:
     """Print a shortest chain from one word to another, or why there is none."""
-    print(wnenrich.explain(source, target, chi, wordnet=wordnet, **_rule(relations, max_senses, stop_words)))
+    say(str(wnenrich.explain(source, target, chi, wordnet=wordnet, **_rule(relations, max_senses, stop_words))))
 
 
 @app.command()
 def view(
     file: Annotated[Path, typer.Argument(help="An annotated Parquet file.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The HTML page to write.")],
+    out: Annotated[str, typer.Option("--out", "-o", help="The HTML page to write, a folder/, or -.")],
     ids: Annotated[list[str] | None, typer.Option("--id", help="A question to show. May be repeated.")] = None,
     limit: Annotated[int, typer.Option(help="Without --id, show this many from the start.")] = 20,
     wordnet: Index = None,
+    force: Force = False,
 ) -> None:
     """Write a page on which to explore the links."""
-    shown = wnenrich.view(file, out, ids=ids or (), limit=limit, wordnet=wordnet)
-    print(f"Wrote {out} (pairs: {shown})")
+    shown = wnenrich.view(file, out, ids=ids or (), limit=limit, wordnet=wordnet, force=force)
+    if out != "-":
+        say(f"Wrote {out} (pairs: {shown})")
 
 
 @app.command()
@@ -138,11 +146,12 @@ def stats(
 @app.command()
 def build_index(
     folder: Annotated[Path, typer.Argument(help="A WordNet database: the folder or zip file with data.noun.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The index to write.")],
+    out: Annotated[str, typer.Option("--out", "-o", help="The index to write, or a folder/.")],
+    force: Force = False,
 ) -> None:
     """Make an index from a WordNet database."""
-    wnenrich.build_index(folder, out)
-    print(f"Wrote {out}")
+    wnenrich.build_index(folder, out, force=force)
+    say(f"Wrote {out}")
 
 
 def main() -> None:

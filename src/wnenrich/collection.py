@@ -5,12 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from wnenrich.annotator import Annotator, Progress, default_target
-from wnenrich.formats.layouts import LAYOUTS, split_name
+from wnenrich.annotator import Annotator, Progress
+from wnenrich.formats.containers import LAYOUTS, is_saved_dataset, split_name
 from wnenrich.formats.report import Report
-from wnenrich.store.parquet import ANNOTATED_NAME
+from wnenrich.settings import Settings
+from wnenrich.store.folders import annotated_under, has_links, name_skipped, source_of, warn_of_doubles
+from wnenrich.store.targets import check_default_target, default_target
 from wnenrich.toolkit.errors import Error, InputError, require
-from wnenrich.toolkit.files import PathLike, files_under, remove_leftovers
+from wnenrich.toolkit.files import STANDARD_STREAM, PathLike, files_under, remove_leftovers
+from wnenrich.toolkit.outputs import make_folder
+
+_NOT_FOR_READING = ("jobs", "strict", "force")
 
 
 def annotate_files(
@@ -30,7 +35,9 @@ def annotate_files(
     options: those of `Annotator.annotate_file`.
     """
     annotator = annotator or Annotator()
-    plan = _plan([sources] if isinstance(sources, str | os.PathLike) else sources, out, annotator.settings.chi, options)
+    given = [Path(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    plan = _plan(given, out, annotator.settings, options.get("layout"))
+    _prepare_targets(plan, annotator.settings, options)
     finished: Iterator[tuple[Path, Report]]
     if dask is None:
         finished = ((target, annotator.annotate_file(source, target, **options)) for target, source in plan.items())
@@ -43,36 +50,73 @@ def annotate_files(
             written(target, report)
         if progress:
             progress(len(reports), len(plan))
+    for folder in filter(Path.is_dir, given if out is None else [Path(out)]):
+        if len(present := annotated_under(folder)) > len(plan):
+            warn_of_doubles(present)
     return {target: reports[target] for target in plan}
 
 
-def _plan(sources: Iterable[PathLike], out: PathLike | None, chi: int, options: dict[str, Any]) -> dict[Path, Path]:
+def _plan(sources: list[Path], out: PathLike | None, settings: Settings, layout: str | None) -> dict[Path, Path]:
     """The source of each target. A folder's layout is repeated under `out`."""
+    if STANDARD_STREAM in [*sources, Path(out or "")]:
+        raise Error("With several files, neither an input nor -o can be '-'. Name files and a folder.")
     plan: dict[Path, Path] = {}
-    for given in map(Path, sources):
+    seen: set[Path] = set()
+    for given in sources:
         if not given.exists():
             raise InputError(f"Cannot read {given}: there is no such file or folder. Check the path.")
-        files = [given]
-        if given.is_dir():
-            files = [path for path in files_under(given) if not ANNOTATED_NAME.search(path.name)]
-            files = [path for path in files if options.get("layout") or split_name(path)[1] in LAYOUTS]
-            if not files:
-                raise InputError(f"{given} has no file that ends in {' '.join(LAYOUTS)}. For others, pass --layout.")
-        for source in files:
-            target = default_target(source, chi)
+        is_folder = given.is_dir() and not is_saved_dataset(given)
+        for source in _inputs_under(given, layout) if is_folder else [given]:
+            if source.resolve() in seen:
+                continue
+            seen.add(source.resolve())
+            target = default_target(source, settings)
             if out is not None:
-                target = Path(out, target.relative_to(given) if given.is_dir() else target.name)
-            if not plan.setdefault(target, source).samefile(source):
+                target = Path(out, target.relative_to(given) if is_folder else target.name)
+            if plan.setdefault(target, source) != source:
                 raise InputError(f"Both {plan[target]} and {source} would be written to {target}. Rename one.")
+    # As when a pattern such as * takes in the last run's outputs.
+    outputs = {default_target(source, settings).resolve() for source in plan.values()} | set(map(Path.resolve, plan))
+    earlier = [s for s in plan.values() if has_links(s) and (s.resolve() in outputs or source_of(s) in seen)]
+    name_skipped(earlier, "earlier outputs")
+    return {target: source for target, source in plan.items() if source not in earlier}
+
+
+def _inputs_under(folder: Path, layout: str | None) -> list[Path]:
+    inputs: dict[Path, None] = {}
+    unknown, earlier = [], []
+    for path in files_under(folder):
+        if has_links(path):
+            earlier.append(path)
+        elif is_saved_dataset(path.parent):
+            inputs[path.parent] = None
+        elif path.name == "dataset_dict.json":  # It only lists the splits beside it.
+            continue
+        elif (layout or split_name(path)[1] in LAYOUTS) and not path.name.startswith("~$"):  # That is Excel's lock.
+            inputs[path] = None
+        else:
+            unknown.append(path)
+    if not inputs:
+        raise InputError(
+            f"{folder} has no file to annotate: none that ends in {' '.join(LAYOUTS)} and has no links yet. "
+            "For other endings, pass --layout; to annotate a file again, name it."
+        )
+    name_skipped(unknown, "files whose names do not tell their layout")
+    name_skipped(earlier, "earlier outputs")
+    return list(inputs)
+
+
+def _prepare_targets(plan: dict[Path, Path], settings: Settings, options: dict[str, Any]) -> None:
+    """Refuse before the first file is written, if any may not be."""
+    reading = {name: value for name, value in options.items() if name not in _NOT_FOR_READING}
     inputs = {source.resolve() for source in plan.values()}
-    for target in plan:
+    for target, source in plan.items():
         if target.resolve() in inputs:
             raise InputError(f"Cannot write {target}: it is one of the inputs. Choose another folder with -o.")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Error(f"Cannot write {target}: {error.strerror}. For several files, -o names a folder.") from None
-    return plan
+        if not options.get("force"):
+            check_default_target(source, target, settings, reading)
+    for folder in {target.parent for target in plan}:
+        make_folder(folder)
 
 
 def _on_cluster(

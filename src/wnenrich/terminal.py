@@ -12,9 +12,11 @@ from typing import Annotated, Any
 import typer
 
 from wnenrich.toolkit.errors import Error
+from wnenrich.toolkit.printing import printable
 
 Index = Annotated[str | None, typer.Option(metavar="INDEX", help="An index from build-index. [default: WordNet 3.0]")]
-_LAYOUT = typer.Option(help="json, csv, raw-tsv, text or parquet. [default: by the file's ending]")
+Force = Annotated[bool, typer.Option("--force", help="Replace the output even if it is another's file.")]
+_LAYOUT = typer.Option(help="json, csv, raw-tsv, text, xlsx, parquet or arrow. [default: by the file's ending]")
 _ENCODING = typer.Option(help="The input's text encoding.")
 _COLUMN = typer.Option(metavar="NAME", help="The input's own name for this field.")
 _FIELDS = ("context", "question", "id", "title", "answer", "answer_start")
@@ -65,9 +67,14 @@ def new_app(description: str) -> typer.Typer:
     )
 
 
+def say(text: str) -> None:
+    """Print a message that may quote a user's text or file names."""
+    print(printable(text), flush=True)
+
+
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr, flush=True)  # A progress bar swaps sys.stderr.
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)  # A progress bar swaps sys.stderr.
 
 
 def run(app: typer.Typer, *packages: str) -> None:
@@ -76,12 +83,14 @@ def run(app: typer.Typer, *packages: str) -> None:
         logging.getLogger(package).addHandler(_Stderr())
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwind, so that partial files go.
+    for ending in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))  # Unwind, so that partial files go.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except Error as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))
     except MemoryError:
         sys.exit("Error: there is not enough memory. Free some, or work on less at a time.")
 

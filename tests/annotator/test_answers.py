@@ -64,11 +64,12 @@ def test_unanswerable_is_not_unlabelled(run):
 
 
 def test_every_question_keeps_a_unique_id(run, tmp_path):
-    given_ids = [7, "7", None, "7#2", "q3", 7.0]
+    given_ids = [7, "7", None, "7#2", None, 7]
     pairs, report = run(("Rain.", [{"id": name, "question": "Q"} for name in given_ids]))
-    assert [pair.id for pair in pairs] == ["7", "7#2+", "q3+", "7#2", "q3", "7#3"]
-    assert [pair.source_id for pair in pairs] == ["7", "7", None, "7#2", "q3", "7"]
-    assert (report.counts["repeated_id"], report.counts["missing_id"]) == (2, 1)
+    made = pairs[2].id
+    assert [pair.id for pair in pairs] == ["7", "7#2+", made, "7#2", f"{made}#2", "7#3"]
+    assert [pair.source_id for pair in pairs] == ["7", "7", None, "7#2", None, "7"]
+    assert (report.counts["repeated_id"], report.counts["missing_id"]) == (2, 2)
     wnenrich.annotate_file(tmp_path / "out.parquet", tmp_path / "again.parquet")
     assert list(wnenrich.read(tmp_path / "again.parquet")) == pairs
 

@@ -13,7 +13,7 @@ from helpers import assert_refused, command, write_squad
 def folder(tmp_path):
     (tmp_path / "in/deep").mkdir(parents=True)
     for name in ("a.json", "deep/a.json"):
-        write_squad(tmp_path / "in" / name, (f"A dog in {name}.", [{"question": "A puppy?"}]))
+        write_squad(tmp_path / "in" / name, (f"A dog in {name}.", [{"id": 1, "question": "A puppy?"}]))
     (tmp_path / "in/notes.md").write_text("Not data.")
     return tmp_path / "in"
 
@@ -22,8 +22,8 @@ def test_a_folder_is_one_data_set(folder):
     for _ in range(2):  # The second time, the outputs are not taken for inputs.
         assert command("wnenrich", "annotate", folder).stdout.count("Wrote") == 2
     assert [(pair.id, pair.passage.text) for pair in wnenrich.read(folder)] == [
-        ("q1", "A dog in a.json."),
-        ("q1@2", "A dog in deep/a.json."),
+        ("1", "A dog in a.json."),
+        ("1@2", "A dog in deep/a.json."),
     ]
     assert wnenrich.stats([folder / "a.chi3.parquet", folder / "deep"])["questions"] == 2
     wnenrich.annotate_file(folder / "a.json", chi=1)

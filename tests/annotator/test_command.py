@@ -46,7 +46,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
         (["in.json", "--chi", "-1"], ["chi", "-1"]),
         (["in.json", "--jobs", "0"], ["jobs"]),
         (["in.json", "-o", "absent/out.parquet"], ["Cannot write absent/out.parquet"]),
-        (["in.json", "-o", "."], ["folder"]),
+        (["in.json", "-o", "-"], ["standard output"]),
         (["in.json", "-o", "link"], ["it is the input"]),
     ],
 )
@@ -70,14 +70,14 @@ def test_a_full_disk_leaves_the_older_file(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [older]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_an_interruption_leaves_the_older_file(tmp_path, how):
     source = write_squad(tmp_path / "in.json", *((f"{n} " + "dog cat " * 150, []) for n in range(3000)))
     (tmp_path / "out").write_text("older")
     process = subprocess.Popen(
-        [sys.executable, "-m", "wnenrich", "annotate", source, "-o", tmp_path / "out"],
+        [sys.executable, "-m", "wnenrich", "annotate", source, "-o", tmp_path / "out", "--force"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)],
     )
     while process.poll() is None and not any(path.stat().st_size > 1000 for path in tmp_path.glob(".*.partial")):
         time.sleep(0.01)

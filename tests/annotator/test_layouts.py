@@ -110,7 +110,7 @@ def test_plain_text_has_one_passage_a_paragraph(tmp_path):
     ],
 )
 def test_brackets_in_an_answer_cell(tmp_path, cell, starts, expected):
-    (tmp_path / "a.csv").write_text(table([HEADER, [1, "fish [12] x", "?", cell, starts]]))
+    (tmp_path / "a.csv").write_text(table([HEADER, [1, "fish [12] x it's 2 3", "?", cell, starts]]))
     assert next(iter(wnenrich.read_records(tmp_path / "a.csv"))).questions[0].answers == expected
 
 
@@ -150,7 +150,7 @@ def test_mrqa_answers_take_the_first_span_that_holds_their_text(tmp_path):
     row = {"context": "nod or no", "qas": [{"question": "?", "answers": ["no", "o"], "detected_answers": detected}]}
     (tmp_path / "a.jsonl").write_text(lines([row]))
     (record,) = wnenrich.read_records(tmp_path / "a.jsonl")
-    assert record.questions[0].answers == [Answer("no", 7), Answer("o", 1)]
+    assert record.questions[0].answers == [Answer("no", 7), Answer("o")]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_mrqa_answers_take_the_first_span_that_holds_their_text(tmp_path):
         ("a.json", b"", "no passages"),
         ("a.json", b"[1]", "item 1"),
         ("a.json", b"[" * 100_000, "nested"),
-        ("a.json", b'{"context": ["a"]}', "must be text"),
+        ("a.json", b'{"context": ["a"], "question": "b"}', "must be text"),
         ("a.json", b'{"context": "a", "query": "b", "answer": "a"}', "--question-column"),
         ("a.json", '{"context": "a"}'.encode("utf-16"), "--encoding"),
         ("a.txt", "Rain fell.".encode("utf-16-le"), "--encoding"),

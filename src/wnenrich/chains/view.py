@@ -11,10 +11,12 @@ from typing import Any
 from wnenrich.chains.explain import Explainer
 from wnenrich.store.pairs import Pair, Text
 from wnenrich.toolkit.errors import Error, InputError, LimitError, SettingsError
-from wnenrich.toolkit.files import PathLike, write_whole
+from wnenrich.toolkit.files import PathLike
+from wnenrich.toolkit.outputs import Output, text_with
 from wnenrich.wordnet.lexicon import WordNet
 
 MAX_PAGE_LINKS = 200_000
+_PAGE = text_with("a page of links", "<title>WordNet links</title>")
 
 
 def render(pairs: Sequence[Pair], wordnet: PathLike | None = None) -> str:
@@ -65,11 +67,18 @@ def render(pairs: Sequence[Pair], wordnet: PathLike | None = None) -> str:
 
 
 def view(
-    source: PathLike, target: PathLike, *, ids: Collection[str] = (), limit: int = 20, wordnet: PathLike | None = None
+    source: PathLike,
+    target: PathLike,
+    *,
+    ids: Collection[str] = (),
+    limit: int = 20,
+    wordnet: PathLike | None = None,
+    force: bool = False,
 ) -> int:
     """Write a page of the questions with these `ids` or else of the first `limit`. Returns how many it shows."""
     from wnenrich.store.parquet import read
 
+    output = Output(target, f"{Path(source).stem}.html", _PAGE, inputs=[source], force=force)
     if limit < 1:
         raise SettingsError(f"limit must be at least 1, not {limit}.")
     wanted = {ids} if isinstance(ids, str) else set(map(str, ids))
@@ -78,8 +87,7 @@ def view(
         raise InputError(f"{source} has no question with the id {min(missing)!r}. Check it against the `id` column.")
     if not pairs:
         raise InputError(f"{source} has no rows to show.")
-    with write_whole(target, inputs=(source,)) as file:
-        file.write(render(pairs, wordnet).encode())
+    output.write(render(pairs, wordnet).encode())
     return len(pairs)
 
 

@@ -1,1 +1,1 @@
-"""Input files of every layout become the same records."""
+"""Files to records, in two steps: `containers` gives rows, and `mapping` turns any container's rows into records."""

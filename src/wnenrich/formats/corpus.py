@@ -1,5 +1,6 @@
 """A whole input, read once and checked before any of it is annotated."""
 
+import copy
 import tempfile
 import threading
 import weakref
@@ -10,14 +11,17 @@ from typing import Any
 
 import msgspec
 
-from wnenrich.formats.fields import Fields
-from wnenrich.formats.ids import GivenIds, IdMaker
-from wnenrich.formats.layouts import read_layout
-from wnenrich.formats.offsets import CODE_POINTS, Vote, to_code_points
+from wnenrich.formats.containers import read_rows
+from wnenrich.formats.ids import SeenIds, UniqueIds
+from wnenrich.formats.mapping import MAX_NESTING, Mapper
+from wnenrich.formats.names import Names
+from wnenrich.formats.offsets import CODE_POINTS, best_unit, to_code_points, units_differ
+from wnenrich.formats.placing import place_answers
 from wnenrich.formats.records import Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
-from wnenrich.toolkit.errors import Error, InputError
-from wnenrich.toolkit.files import PathLike
+from wnenrich.formats.values import FieldError
+from wnenrich.toolkit.errors import Error, InputError, LimitError
+from wnenrich.toolkit.files import STANDARD_STREAM, PathLike
 
 _CHUNK_CHARACTERS = 1_500_000
 _SPOOL_BYTES = 32 << 20
@@ -25,34 +29,31 @@ _decode = msgspec.msgpack.Decoder(list[Record]).decode
 
 
 class Corpus:
-    """Records with unique ids, offsets in code points, and one record for each run of the same passage.
+    """Records with unique ids, verified offsets in code points, and one record for each run of the same passage.
 
     The offsets' unit, the ids and the meaning of an empty answer list all depend on the whole input, so
     records wait in a temporary file until it has been seen. Iterate as often as you like; `report`
     describes the latest pass.
     """
 
-    def __init__(self, records: Iterable[Record], name: str = "the input") -> None:
+    def __init__(self, records: Iterable[Record], name: str = "the input", report: Report | None = None) -> None:
+        """`report` is one that reading `records` fills in."""
         self.name = name
+        self.kept_types: dict[str, Any] = {}  # The Arrow type of each field that is carried through.
+        self.report = self._read = report or Report()
         self._spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
         self._lock = threading.Lock()
         self._sizes: list[int] = []
-        self._read = Report()
-        self._has_answers = False
-        vote, ids = Vote(), GivenIds()
+        self._to_repair: list[list[int]] = []  # For each chunk, its records with an offset that does not verify.
+        self._has_answers = self._unit_in_doubt = False
+        ids = SeenIds()
         for chunk in _chunks(_merged(records)):
-            chunk = self._store(chunk)
-            questions = [question for record in chunk for question in record.questions]
-            ids.add(questions)
-            self._read.passages += len(chunk)
-            self._read.questions += len(questions)
-            self._has_answers = self._has_answers or any(question.answers for question in questions)
-            for record in chunk:
-                vote.add(record)
-        self._read.offsets = vote.winner
+            ids.add(chunk, self._read)
+            self._survey(self._store(chunk))
         self._ids = ids.sorted()
-        self.report = self._read
+        if self._unit_in_doubt:
+            self._read.offsets = best_unit(chain.from_iterable(self._stored_chunks()))
 
     def __len__(self) -> int:
         return self._read.passages
@@ -63,29 +64,68 @@ class Corpus:
     def chunks(self, report: Report | None = None) -> Iterator[list[Record]]:
         """The records, in lists that take about equally long to annotate. `report` is filled in on the way."""
         self.report = report = report or Report()
-        report.passages, report.questions, report.offsets = len(self), self._read.questions, self._read.offsets
-        report.add(self._read)
-        ids = IdMaker(self._ids, report)
+        vars(report).update(vars(copy.deepcopy(self._read)))
+        ids = UniqueIds(self._ids, report)
+        for chunk, to_repair in zip(self._stored_chunks(), self._to_repair, strict=True):
+            for record in chunk:
+                self._settle(record, ids, report)
+            for record in [chunk[i] for i in to_repair] if report.offsets == CODE_POINTS else chunk:
+                if report.offsets != CODE_POINTS:
+                    to_code_points(record, report.offsets)
+                try:
+                    place_answers(record, report)
+                except LimitError as error:
+                    raise LimitError(f"{self.name}: {error}.") from None
+            yield chunk
+
+    def _settle(self, record: Record, ids: UniqueIds, report: Report) -> None:
+        if not record.questions and report.questions:
+            report.note("unasked", excerpt(record.context))
+        for question in record.questions:
+            if ids.repeated:
+                ids.assign(question)
+            if not question.text or not record.context:
+                report.note("empty", excerpt(question.id))
+            if question.is_impossible or not question.answers:
+                labelled = question.is_impossible or (question.answers is not None and self._has_answers)
+                question.answers, question.is_impossible = [] if labelled else None, labelled
+                report.note("unanswerable" if labelled else "unlabelled", excerpt(question.id))
+        if self.kept_types:
+            from wnenrich.formats.kept import conform
+
+            for question in record.questions:
+                conform(question, self.kept_types)
+
+    def _survey(self, chunk: list[Record]) -> None:
+        self._read.passages += len(chunk)
+        to_repair = {}
+        for number, record in enumerate(chunk):
+            self._read.questions += len(record.questions)
+            is_at = record.context.startswith
+            for question in record.questions:
+                for answer in question.answers or ():
+                    self._has_answers = True
+                    if (start := answer.answer_start) is None or start < 0:
+                        to_repair[number] = True
+                    elif not is_at(answer.text, start):
+                        to_repair[number] = True
+                        self._unit_in_doubt = self._unit_in_doubt or units_differ(record.context)
+        self._to_repair.append(list(to_repair))
+
+    def _stored_chunks(self) -> Iterator[list[Record]]:
         place = 0
         for size in self._sizes:
             with self._lock:
                 self._spool.seek(place)
-                chunk = _decode(self._spool.read(size))
+                packed = self._spool.read(size)
             place += size
-            for record in chunk:
-                if report.offsets != CODE_POINTS:
-                    to_code_points(record, report.offsets)
-                for question in record.questions:
-                    ids.assign(question)
-                    if not question.text or not record.context:
-                        report.note("empty", excerpt(question.id))
-                    if question.is_impossible or not question.answers:
-                        labelled = question.is_impossible or (question.answers is not None and self._has_answers)
-                        question.answers = [] if labelled else None
-                        report.note("unanswerable" if labelled else "unlabelled", excerpt(question.id))
-            yield chunk
+            yield _decode(packed)
 
     def _store(self, chunk: list[Record]) -> list[Record]:
+        if questions := [question for record in chunk for question in record.questions if question.kept]:
+            from wnenrich.formats.kept import widen_types
+
+            widen_types(self.kept_types, questions)
         try:
             packed = msgspec.msgpack.encode(chunk)
         except UnicodeEncodeError:
@@ -101,6 +141,8 @@ class Corpus:
     def _mended(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [self._mended(item) for item in value]
+        if isinstance(value, dict):
+            return {self._mended(key): self._mended(item) for key, item in value.items()}
         if isinstance(value, str) and (mended := without_surrogates(value)) != value:
             self._read.note("surrogate", f"a lone surrogate in {excerpt(value)}")
             return mended
@@ -115,7 +157,7 @@ def _merged(records: Iterable[Record]) -> Iterator[Record]:
             continue
         if last is not None:
             yield last
-        last = Record(record.context, list(record.questions), record.title)
+        last = msgspec.structs.replace(record, questions=list(record.questions))
     if last is not None:
         yield last
 
@@ -140,13 +182,27 @@ def read_records(
     layout: str | None = None,
     encoding: str = "utf-8",
     columns: Mapping[str, str | None] | None = None,
+    keep: Iterable[str] = (),
+    needs_passages: bool = True,
 ) -> Corpus:
-    """Read any supported file without annotating it.
+    """Read any supported file, or "-" for standard input, without annotating it.
 
-    layout: "json", "csv", "raw-tsv", "text" or "parquet"; by default the file's ending decides.
+    layout: "json", "csv", "raw-tsv", "text", "xlsx", "parquet" or "arrow"; by default the file's ending decides.
     columns: the file's own names for "context", "question", "id", "title", "answer" and "answer_start".
+    keep: further fields, to carry through to `Question.kept`.
+    needs_passages: False lets a question come without one.
     """
-    corpus = Corpus(read_layout(Path(source), layout, encoding, Fields(columns or {})), str(source))
+    path, names, report = Path(source), Names(columns or {}, keep), Report()
+    name = "standard input" if path == STANDARD_STREAM else str(source)
+    try:
+        rows = read_rows(path, layout, encoding, names)
+        corpus = Corpus(Mapper(names, needs_passages).records(rows, report), name, report)
+    except FieldError as error:
+        raise InputError(f"{name}: {error}.") from None
+    except LimitError as error:
+        raise LimitError(f"{name}: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested over {MAX_NESTING} levels deep, which no known layout is.") from None
     if not len(corpus):
-        raise InputError(f"{source} has no passages. Check that it is the right file, and that it is complete.")
+        raise InputError(f"{name} has no passages. Check that it is the right file, and that it is complete.")
     return corpus

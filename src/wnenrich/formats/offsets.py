@@ -1,69 +1,46 @@
 """The units that tools count answer offsets in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from wnenrich.formats.records import Record
+import numpy as np
+
+from wnenrich.formats.records import Answer, Record
+from wnenrich.toolkit.arrays import Array
 
 CODE_POINTS = "code points"
 
-Converter = Callable[[int], int]
-
-
-def _encoded(text: str, encoding: str, unit: int) -> Converter | None:
-    if text.isascii() or len(data := text.encode(encoding)) == len(text) * unit:
-        return None
-    return lambda offset: len(data[: offset * unit].decode(encoding, "ignore"))
-
-
-def _crlf_as_one(text: str) -> Converter | None:
-    if "\r" not in text:
-        return None
-
-    def convert(offset: int) -> int:
-        found = text.find("\r\n")
-        while 0 <= found < offset:
-            offset += 1
-            found = text.find("\r\n", found + 2)
-        return offset
-
-    return convert
-
-
-# Each gives a passage's converter to code points, or None where the two agree.
-CONVENTIONS: dict[str, Callable[[str], Converter | None]] = {
-    CODE_POINTS: lambda text: None,
-    "UTF-16 units": lambda text: _encoded(text, "utf-16-le", 2),
-    "UTF-8 bytes": lambda text: _encoded(text, "utf-8", 1),
-    "CRLF as one character": _crlf_as_one,
+# The width of each of a passage's code points, in each unit.
+_WIDTHS: dict[str, Callable[[Array], Array]] = {
+    "UTF-16 units": lambda codes: 1 + (codes > 0xFFFF),
+    "UTF-8 bytes": lambda codes: 1 + (codes > 0x7F) + (codes > 0x7FF) + (codes > 0xFFFF),
+    "CRLF as one character": lambda codes: 1 - ((codes == ord("\n")) & (np.append(0, codes[:-1]) == ord("\r"))),
 }
 
 
-class Vote:
-    """Finds the convention under which most answers verify; code points win a tie."""
-
-    def __init__(self) -> None:
-        self._lead = dict.fromkeys(CONVENTIONS, 0)
-
-    def add(self, record: Record) -> None:
-        text = record.context
-        if text.isascii() and "\r" not in text:
-            return
-        for name, converter_for in CONVENTIONS.items():
-            if convert := converter_for(text):
-                for question in record.questions:
-                    for answer in question.answers or ():
-                        if (start := answer.answer_start) is not None and start > 0:
-                            verifies = text.startswith(answer.text, convert(start))
-                            self._lead[name] += verifies - text.startswith(answer.text, start)
-
-    @property
-    def winner(self) -> str:
-        return max(self._lead, key=self._lead.__getitem__)
+def units_differ(passage: str) -> bool:
+    return not passage.isascii() or "\r" in passage
 
 
-def to_code_points(record: Record, convention: str) -> None:
-    if convert := CONVENTIONS[convention](record.context):
-        for question in record.questions:
-            for answer in question.answers or ():
-                if answer.answer_start is not None and answer.answer_start > 0:
-                    answer.answer_start = convert(answer.answer_start)
+def _converted(record: Record, unit: str) -> list[tuple[Answer, int]]:
+    """The answers that have an offset, each with that offset in code points."""
+    answers = [a for q in record.questions for a in q.answers or () if a.answer_start and a.answer_start > 0]
+    if not answers or not units_differ(record.context):
+        return []
+    ends = _WIDTHS[unit](np.frombuffer(record.context.encode("utf-32-le"), np.uint32)).cumsum()
+    return list(zip(answers, ends.searchsorted([a.answer_start or 0 for a in answers], "right").tolist(), strict=True))
+
+
+def best_unit(records: Iterable[Record]) -> str:
+    """The unit in which most answers verify; code points win a tie."""
+    lead = dict.fromkeys([CODE_POINTS, *_WIDTHS], 0)
+    for record in records:
+        is_at = record.context.startswith
+        for unit in _WIDTHS if units_differ(record.context) else ():
+            for answer, start in _converted(record, unit):
+                lead[unit] += is_at(answer.text, start) - is_at(answer.text, answer.answer_start)
+    return max(lead, key=lead.__getitem__)
+
+
+def to_code_points(record: Record, unit: str) -> None:
+    for answer, start in _converted(record, unit):
+        answer.answer_start = start

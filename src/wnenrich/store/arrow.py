@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from wnenrich.formats.records import Answer, Question, Record
+from wnenrich.formats.values import transposed
 from wnenrich.links.linker import Links
 from wnenrich.store.pairs import Annotations
-from wnenrich.store.schema import ANSWER, QUESTION, SCHEMA, TEXT_COLUMNS
+from wnenrich.store.schema import ANSWER, TEXT_COLUMNS, kept_types
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, offsets_of
 from wnenrich.toolkit.jit import kernel
@@ -111,6 +112,7 @@ def to_arrow(annotations: Annotations, schema: pa.Schema) -> pa.RecordBatch:
             _array(ANSWER, len(answers), None, children=answer_columns),
             _present(answer_lists),
         ),
+        *(pa.array([(q.kept or {}).get(name) for q in questions], kind) for name, kind in kept_types(schema).items()),
     ]
     passage_columns = [
         _strings([record.title for record in records]),
@@ -118,7 +120,7 @@ def to_arrow(annotations: Annotations, schema: pa.Schema) -> pa.RecordBatch:
         *(column[: len(records)] for column in columns),
         _lists(
             offsets_of([len(record.questions) for record in records]),
-            _array(QUESTION, len(questions), None, children=question_columns),
+            _array(schema.field("questions").type.value_type, len(questions), None, children=question_columns),
         ),
     ]
     return pa.RecordBatch.from_arrays(passage_columns, schema=schema)
@@ -139,7 +141,6 @@ def joined_column(batch: pa.RecordBatch, name: str) -> pa.Array:
 
 
 def from_arrow(batch: pa.RecordBatch) -> Annotations:
-    assert batch.schema.equals(SCHEMA)
     column = {name: joined_column(batch, name) for name in TEXT_COLUMNS}
     words, tags = (column[name].flatten().dictionary_encode() for name in ("tokens", "tags"))
     tokens = Tokens(
@@ -157,9 +158,11 @@ def from_arrow(batch: pa.RecordBatch) -> Annotations:
 
     asked = batch["questions"].flatten()
     fields = (asked.field(name).to_pylist() for name in ("question", "id", "answers", "source_id"))
+    columns = {name: asked.field(name).to_pylist() for name in kept_types(batch.schema)}
+    kept = transposed(columns) if columns else [None] * len(asked)
     questions = (
-        Question(text, name, answers and [Answer(**answer) for answer in answers], answers == [], source_id)
-        for text, name, answers, source_id in zip(*fields, strict=True)
+        Question(text, name, answers and [Answer(**answer) for answer in answers], answers == [], source_id, own)
+        for text, name, answers, source_id, own in zip(*fields, kept, strict=True)
     )
     counts = np.diff(list_offsets(batch["questions"])).tolist()
     rows = zip(batch["context"].to_pylist(), counts, batch["title"].to_pylist(), strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Pair:
-    """A passage and one of its questions. `answers` is None if unlabelled and empty if unanswerable."""
+    """A passage and one of its questions. `answers` is None if unlabelled and empty if unanswerable.
+
+    `kept` has the input's fields that were named with `keep`.
+    """
 
     passage: Text
     question: Text
@@ -50,6 +54,7 @@ class Pair:
     id: str | None = None
     source_id: str | None = None
     answers: list[Answer] | None = None
+    kept: dict[str, Any] = field(default_factory=dict)
 
     def _repr_html_(self) -> str | None:
         from wnenrich.chains.view import notebook_frame  # Notebooks look for this on the object itself.
@@ -87,5 +92,6 @@ class Annotations:
                 yield Pair(passage, text("", 0, 0), settings, record.title)
             for question in record.questions:
                 asked = text(question.text, bounds[number], bounds[number + 1])
-                yield Pair(passage, asked, settings, record.title, question.id, question.source_id, question.answers)
+                labels = question.id, question.source_id, question.answers, question.kept or {}
+                yield Pair(passage, asked, settings, record.title, *labels)
                 number += 1

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +13,14 @@ import pyarrow.parquet as pq
 from wnenrich.settings import Settings
 from wnenrich.store import seal
 from wnenrich.store.arrow import from_arrow
+from wnenrich.store.folders import UNREADABLE, annotated_under, has_links, name_unread, warn_of_doubles
+from wnenrich.store.origin import Origin
 from wnenrich.store.pairs import Pair
-from wnenrich.store.schema import SCHEMA, settings_of
+from wnenrich.store.schema import kept_types, schema_with, settings_of
 from wnenrich.toolkit.errors import InputError
-from wnenrich.toolkit.files import PathLike, files_under
+from wnenrich.toolkit.files import PathLike
 
 Annotated = PathLike | Sequence[PathLike]
-ANNOTATED_NAME = re.compile(r"\.chi\d+\.parquet$")
 
 
 def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
@@ -33,9 +33,10 @@ def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
         yield path, kind
 
 
-def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin) -> None:
     """One row group a batch. The encodings are the fastest that keep the file small."""
-    leaves = dict(_leaves("", pa.struct(schema)))
+    ours = schema_with(settings_of(schema, file.name))  # Kept fields get Parquet's defaults.
+    leaves = dict(_leaves("", pa.struct(ours)))
     numbers = [path for path, kind in leaves.items() if pa.types.is_integer(kind)]
     tags = [path for path in leaves if "_tags." in path]
     with (
@@ -53,7 +54,7 @@ def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Record
     ):
         for batch in batches:
             writer.write_batch(batch)
-        writer.add_key_value_metadata({seal.KEY: seal.BLANK})
+        writer.add_key_value_metadata(origin.footer() | {seal.KEY: seal.BLANK})
     seal.seal(Path(file.name))
 
 
@@ -64,36 +65,44 @@ def _opened(path: PathLike) -> Iterator[tuple[pq.ParquetFile, Settings]]:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             yield file, settings_of(file.schema_arrow, str(path))
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except UNREADABLE as error:
         raise InputError(
             f"{path} is not an annotated file, or is damaged or cut short. If it is your input, run "
             f"`wnenrich annotate` on it first; otherwise copy it again. ({str(error).strip()})"
         ) from None
 
 
-def _files(source: Annotated) -> list[Path]:
-    """A folder stands for its NAME.chiN.parquet files or, if it has none, for all its Parquet files."""
-    files = []
-    for path in map(Path, [source] if isinstance(source, str | os.PathLike) else source):
-        inside = [file for file in files_under(path) if file.suffix == ".parquet"] if path.is_dir() else [path]
-        files += [file for file in inside if ANNOTATED_NAME.search(file.name)] or inside
+def annotated_files(source: Annotated) -> list[Path]:
+    """A folder stands for all the annotated files under it."""
+    files = [file for path in _paths(source) for file in (annotated_under(path) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"{source} holds no annotated files. Make them with `wnenrich annotate`.")
     return files
 
 
+def _paths(source: Annotated) -> list[Path]:
+    return [Path(path) for path in ([source] if isinstance(source, str | os.PathLike) else source)]
+
+
+def _files_to_read(source: Annotated) -> list[Path]:
+    """Also says what a folder holds besides, or twice."""
+    files = annotated_files(source)
+    for folder in filter(Path.is_dir, _paths(source)):
+        inside = [file for file in files if file.is_relative_to(folder)]
+        name_unread(folder, inside)
+        warn_of_doubles(inside)
+    return files
+
+
 def is_annotated(path: PathLike) -> bool:
     """Whether it is a Parquet file with links or a folder of them, as opposed to input yet to be annotated."""
-    try:
-        return "context_z" in pq.read_schema(_files(path)[0]).names
-    except (InputError, pa.ArrowException, OSError, UnicodeError):
-        return False
+    return any(map(has_links, annotated_under(Path(path)) if Path(path).is_dir() else [Path(path)]))
 
 
 def read_settings(source: Annotated) -> Settings:
     """The settings that an annotated file was made with. Several files must agree on them."""
     found = []
-    for path in (files := _files(source)):
+    for path in (files := annotated_files(source)):
         with _opened(path) as (_, settings):
             found.append(settings)
         if different := settings.differences(found[0]):
@@ -106,21 +115,23 @@ def read_settings(source: Annotated) -> Settings:
 
 def read_batches(source: Annotated) -> Iterator[pa.RecordBatch]:
     """The rows of an annotated file, a folder or a list of them, as Arrow batches with verified checksums."""
-    read_settings(source)
-    return (batch for path in _files(source) for batch in _batches(path))
+    read_settings(files := _files_to_read(source))
+    return (batch for path in files for batch in _batches(path))
 
 
 def _batches(path: Path) -> Iterator[pa.RecordBatch]:
-    with _opened(path) as (file, _):
-        if not seal.is_intact(path):
+    with _opened(path) as (file, settings):
+        if seal.is_own(file) and not seal.is_intact(path):
             raise OSError("its checksum is wrong")
-        if missing := [name for name in SCHEMA.names if name not in file.schema_arrow.names]:
+        if missing := [name for name in schema_with(settings).names if name not in file.schema_arrow.names]:
             raise InputError(f"{path} has no column {missing[0]!r}. Annotate its source again.")
+        schema = schema_with(settings, kept_types(file.schema_arrow))
         for group in range(file.num_row_groups):
-            table = file.read_row_group(group, SCHEMA.names)
-            if not table.schema.equals(SCHEMA):  # Polars, for one, saves lists as large lists.
-                table = table.cast(SCHEMA)
-            yield from (batch for batch in table.to_batches() if batch.num_rows)
+            table = file.read_row_group(group, schema.names)
+            if not table.schema.equals(schema):  # Polars, for one, saves lists as large lists.
+                table = table.cast(schema)
+            batches = table.replace_schema_metadata(schema.metadata).to_batches()  # Without the footer's keys.
+            yield from (batch for batch in batches if batch.num_rows)
 
 
 def read(source: Annotated) -> Iterator[Pair]:
@@ -128,7 +139,8 @@ def read(source: Annotated) -> Iterator[Pair]:
 
     An id that an earlier file has used gets "@N" added, where N counts the files from 1.
     """
-    return _pairs(_files(source), read_settings(source))
+    files = _files_to_read(source)
+    return _pairs(files, read_settings(files))
 
 
 def _pairs(files: list[Path], settings: Settings) -> Iterator[Pair]:

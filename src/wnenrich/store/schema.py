@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 
+from wnenrich.formats.names import is_reserved
 from wnenrich.settings import Settings
 from wnenrich.toolkit.errors import InputError, SettingsError
 
@@ -57,10 +59,19 @@ def _checksum(values: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def schema_with(settings: Settings) -> pa.Schema:
+def kept_types(schema: pa.Schema) -> dict[str, pa.DataType]:
+    """The fields of a question that were carried through from the input."""
+    question = getattr(schema.field("questions").type, "value_type", None)
+    fields = question if isinstance(question, pa.StructType) else ()
+    return {field.name: field.type for field in fields if not is_reserved(field.name)}
+
+
+def schema_with(settings: Settings, kept: Mapping[str, pa.DataType] | None = None) -> pa.Schema:
+    question = pa.struct([*QUESTION, *(kept or {}).items()])
+    schema = SCHEMA.set(SCHEMA.get_field_index("questions"), pa.field("questions", _list(question)))
     values = {"format": FORMAT, **settings.to_dict()}
     # Parquet's page checksums do not cover the footer, where this is kept.
-    return SCHEMA.with_metadata({METADATA_KEY: json.dumps(values | {"checksum": _checksum(values)})})
+    return schema.with_metadata({METADATA_KEY: json.dumps(values | {"checksum": _checksum(values)})})
 
 
 def settings_of(schema: pa.Schema, name: str) -> Settings:

@@ -1,13 +1,15 @@
 """A checksum of a whole file, kept in its footer.
 
 Parquet's own checksums cover neither page headers nor the footer, and one flipped bit in those can
-change what is read. The seal is not schema metadata, so a tool that saves the table again drops it.
+change what is read.
 """
 
 import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO
+
+import pyarrow.parquet as pq
 
 KEY = "wnenrich.seal"
 BLANK = "crc32:--------"
@@ -34,6 +36,14 @@ def seal(path: Path) -> None:
         if found := _measure(file):
             file.seek(found[0])
             file.write(found[2])
+
+
+def is_own(file: pq.ParquetFile) -> bool:
+    """Whether it has a seal that was made for it.
+
+    pyarrow copies a footer's keys into the schema of a table that it reads, so a seal in the schema is another file's.
+    """
+    return KEY.encode() in (file.metadata.metadata or {}) and KEY.encode() not in (file.schema_arrow.metadata or {})
 
 
 def is_intact(path: Path) -> bool:

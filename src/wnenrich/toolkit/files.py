@@ -1,8 +1,9 @@
 """Writing a file so that its name never holds half of one."""
 
 import os
+import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +11,7 @@ from typing import BinaryIO
 from wnenrich.toolkit.errors import Error
 
 PathLike = str | os.PathLike[str]
+STANDARD_STREAM = Path("-")
 DATA = Path(__file__).parents[1] / "data"
 
 
@@ -22,9 +24,25 @@ def lasting(source: PathLike | None) -> str | None:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """In order of their names, and without hidden ones."""
-    visible = (path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts))
-    return sorted(filter(Path.is_file, visible))
+    """In order of their names, without hidden ones, and each once however many links lead to it."""
+    found: dict[Path, Path] = {}
+    visited: set[Path] = set()
+
+    def visit(parent: Path) -> None:
+        visited.add(parent.resolve())
+        for path in sorted(parent.glob("[!.]*"), key=lambda path: (path.is_symlink(), path)):
+            if path.is_file():
+                found.setdefault(path.resolve(), path)
+            elif path.is_dir() and path.resolve() not in visited:
+                visit(path)
+
+    visit(folder)
+    return sorted(found.values())
+
+
+def refuse_input(target: PathLike, inputs: Iterable[PathLike]) -> None:
+    if Path(target).exists() and any(Path(source).exists() and Path(target).samefile(source) for source in inputs):
+        raise Error(f"Cannot write {target}: it is the input. Choose another name with -o, or pass --force.")
 
 
 def _partial_prefix(target: Path) -> str:
@@ -41,22 +59,24 @@ def remove_leftovers(target: Path) -> None:
 def write_whole(target: PathLike, *, inputs: tuple[PathLike, ...] = ()) -> Iterator[BinaryIO]:
     """Open a hidden file beside `target`, and rename it to `target` if the block succeeds.
 
-    Refuses a target that is one of `inputs`, under any name.
+    A replaced file keeps its permissions. Refuses a target that is one of `inputs`, under any name.
     """
     try:
         path = Path(os.path.realpath(target))
-        if path.exists():
-            if not path.is_file():
-                raise Error(f"Cannot write {target}: it is a folder or a device. Name a file.")
-            if any(Path(source).exists() and path.samefile(source) for source in inputs):
-                raise Error(f"Cannot write {target}: it is the input. Choose another name with -o.")
+        if path.exists() and not path.is_file():
+            raise Error(f"Cannot write {target}: it is a folder or a device. Name a file.")
+        refuse_input(target, inputs)
         partial = path.with_name(f"{_partial_prefix(path)}{os.urandom(4).hex()}.partial")
         file = partial.open("xb")
         try:
             with file:
+                if path.exists():  # Private from the start, and writable until it is whole.
+                    partial.chmod(path.stat().st_mode & 0o777 | 0o600)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

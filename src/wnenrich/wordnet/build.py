@@ -17,15 +17,17 @@ from wnenrich.settings import LEMMA_RELATIONS, RELATIONS
 from wnenrich.toolkit.arrays import Array
 from wnenrich.toolkit.errors import InputError
 from wnenrich.toolkit.files import PathLike
-from wnenrich.wordnet.index import CLASSES, pack_lines, save_index
+from wnenrich.toolkit.outputs import Output
+from wnenrich.wordnet.index import CLASSES, INDEX_FILE, pack_lines, packed_index
 
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = [name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc")]
 _METHODS = {name: f"{name}s" for name in RELATIONS} | {"derivation": "derivationally_related_forms"}
 
 
-def build_index(source: PathLike, target: PathLike) -> None:
+def build_index(source: PathLike, target: PathLike, *, force: bool = False) -> None:
     """Index the database in `source`, a folder or a zip file that holds `data.noun` and its siblings."""
+    output = Output(target, f"{Path(source).resolve().stem}.npz", INDEX_FILE, inputs=[source], force=force)
     try:
         files = _read_database(Path(source))
         with _reader(files) as reader:
@@ -40,7 +42,7 @@ def build_index(source: PathLike, target: PathLike) -> None:
         Warning,
     ) as error:
         raise InputError(f"Cannot read {source} as a WordNet database: {error}") from error
-    save_index(arrays, target)
+    output.write(packed_index(arrays))
 
 
 def _read_database(source: Path) -> dict[str, bytes]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from wnenrich.toolkit.arrays import Array
 from wnenrich.toolkit.errors import InputError
-from wnenrich.toolkit.files import DATA, PathLike, write_whole
+from wnenrich.toolkit.files import DATA, PathLike
+from wnenrich.toolkit.outputs import FileKind
 
 FORMAT = 1
 BUNDLED = DATA / "wordnet-3.0.npz"
@@ -24,9 +25,21 @@ def unpack_lines(packed: Array) -> list[str]:
     return str(packed.data, "utf-8").split("\n") if len(packed) else []
 
 
-def save_index(arrays: dict[str, Array], target: PathLike) -> None:
-    with write_whole(target) as file:
-        np.savez_compressed(file, allow_pickle=False, format=np.array(FORMAT, "<i4"), **arrays)
+def packed_index(arrays: dict[str, Array]) -> bytes:
+    packed = io.BytesIO()
+    np.savez_compressed(packed, allow_pickle=False, format=np.array(FORMAT, "<i4"), **arrays)
+    return packed.getvalue()
+
+
+def _is_index(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"format.npy", "synset_names.npy"} <= set(archive.namelist())
+    except zipfile.BadZipFile:
+        return False
+
+
+INDEX_FILE = FileKind("a WordNet index", _is_index)
 
 
 class Index:
