@@ -16,7 +16,7 @@ import numpy as np
 from wnenrich.text.tagger import PADDING, WIDTH
 from wnenrich.toolkit.files import DATA
 from wnenrich.wordnet.build import build_index
-from wnenrich.wordnet.index import BUNDLED, Index, pack_lines
+from wnenrich.wordnet.index import BUNDLED, IndexFile, pack_lines
 
 # NLTK's names for the features that depend on one string, in the kernel's column order.
 KEY_FEATURES = (
@@ -75,7 +75,7 @@ def main(nltk_data: Path) -> None:
     stop_words = zipfile.Path(nltk_data / "corpora/stopwords.zip", "stopwords/english")
     (DATA / "stopwords.txt").write_bytes(stop_words.read_bytes())
     build_index(nltk_data / "corpora/wordnet.zip", BUNDLED)
-    (DATA / "wordnet.LICENSE").write_bytes(Index(BUNDLED)["licence"].tobytes() + b"\n")
+    (DATA / "wordnet.LICENSE").write_bytes(IndexFile(BUNDLED).text("licence").encode() + b"\n")
 
 
 if __name__ == "__main__":

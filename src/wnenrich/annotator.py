@@ -15,7 +15,6 @@ from wnenrich.formats.mapping import tidied
 from wnenrich.formats.records import MAX_CHARACTERS, Question, Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
 from wnenrich.links.linker import Linker
-from wnenrich.links.phrases import link_with_phrases
 from wnenrich.settings import BUILTIN, GIVEN, Settings
 from wnenrich.store.pairs import Annotations, Pair
 from wnenrich.text.answers import align_answers
@@ -46,7 +45,7 @@ class Annotator:
 
     spacy: a pipeline's name or folder, to take tokens, tags and dependency heads from.
     wordnet: an index made by `build_index`, in place of WordNet 3.0.
-    rule: any other field of `Settings`.
+    options: any other field of `Settings`, such as rule="graded".
 
     >>> pair = Annotator(chi=3).annotate("Parrots talk.", "What has keratin?")
     >>> pair.question.z[2], pair.question.hops[2]
@@ -54,19 +53,18 @@ class Annotator:
     """
 
     def __init__(
-        self, chi: int = 3, *, spacy: PathLike | None = None, wordnet: PathLike | None = None, **rule: Any
+        self, chi: int = 3, *, spacy: PathLike | None = None, wordnet: PathLike | None = None, **options: Any
     ) -> None:
-        if fixed := rule.keys() & {"tokenizer", "tagger"}:
+        if fixed := options.keys() & {"tokenizer", "tagger"}:
             raise SettingsError(f"The {min(fixed)} follows from the option `spacy`. Leave it out.")
-        settings = Settings.from_dict({"chi": chi, **rule})
+        settings = Settings.from_dict({"chi": chi, **options})
         self._sources: dict[str, Any] = {"spacy": lasting(spacy), "wordnet": lasting(wordnet)}
         self.wordnet = open_wordnet(wordnet)
-        self._pipeline: Pipeline = SpacyPipeline(spacy) if spacy else BuiltinPipeline()
+        self._pipeline: Pipeline = SpacyPipeline(spacy) if spacy else BuiltinPipeline(plainly=settings.is_graded)
         name = self._pipeline.name
         self.settings = dataclasses.replace(settings, wordnet=self.wordnet.source, tokenizer=name, tagger=name)
         self._senses = Senses(self.wordnet, settings)
-        edges = self.wordnet.edges(settings.relations)
-        self._linker = Linker(len(self.wordnet), *edges, settings.chi, settings.max_distance)
+        self._linker = Linker(self.wordnet, settings)
 
     @classmethod
     def from_settings(
@@ -77,8 +75,8 @@ class Annotator:
             spacy = None
         elif spacy is None:
             spacy = settings.tokenizer.split(":")[1]
-        rule = {name: value for name, value in settings.to_dict().items() if name not in _DERIVED}
-        annotator = cls(spacy=spacy, wordnet=wordnet, **rule)
+        options = {name: value for name, value in settings.to_dict().items() if name not in _DERIVED}
+        annotator = cls(spacy=spacy, wordnet=wordnet, **options)
         for name in settings.differences(annotator.settings):
             raise SettingsError(
                 f"These settings need the {name} {getattr(settings, name)}, but found "
@@ -112,7 +110,8 @@ class Annotator:
 
         The texts are the tokens with a space between, or placed at `passage_starts`.
         """
-        texts, tokens = given_tokens([(passage, passage_tags, passage_starts), (question, question_tags, None)])
+        given = [(passage, passage_tags, passage_starts), (question, question_tags, None)]
+        texts, tokens = given_tokens(given, plainly=self.settings.is_graded)
         tagger = BUILTIN if passage_tags is None and question_tags is None else GIVEN
         try:
             annotations = self._link([Record(texts[0], [Question(texts[1])])], tokens, Report())
@@ -132,7 +131,7 @@ class Annotator:
     def annotate_batches(
         self, records: Iterable[Record], *, jobs: int | None = None, report: Report | None = None
     ) -> Iterator["pa.RecordBatch"]:
-        """As `annotate_records`, but yield the rows of format 1. `report` is filled in on the way."""
+        """As `annotate_records`, but yield the rows of a Parquet file. `report` is filled in on the way."""
         from wnenrich.store.arrow import to_arrow
         from wnenrich.store.schema import schema_with
 
@@ -153,7 +152,7 @@ class Annotator:
     ) -> Report:
         """Annotate any supported file into Parquet. `target` appears only when it is whole.
 
-        target: a file or a folder. By default it is NAME.chi3.parquet, beside the source.
+        target: a file or a folder. By default it is NAME.chi3.parquet or NAME.graded.parquet, beside the source.
         strict: refuse an input that needs any repair.
         force: replace a file that is the source, that is not annotated, or whose default name hides another origin.
         progress: called with the number of passages done, and their total.
@@ -222,10 +221,11 @@ class Annotator:
     def _link(self, records: list[Record], tokens: Tokens, report: Report) -> Annotations:
         senses = self._senses.of_tokens(tokens)
         question_offsets = offsets_of([len(record.questions) for record in records]) + len(records)
-        links = link_with_phrases(self._linker, tokens.offsets, question_offsets, senses)
+        links = self._linker.link(tokens.offsets, question_offsets, senses)
         align_answers(records, tokens, report)
-        report.add(Report(tokens=len(senses.ids), wordnet_tokens=int(np.count_nonzero(senses.ids)), links=len(links.z)))
-        return Annotations(records, tokens, links)
+        n_words, n_links = int(np.count_nonzero(senses.ids)), int(links.offsets[-1])
+        report.add(Report(tokens=len(senses.ids), wordnet_tokens=n_words, links=n_links))
+        return Annotations(records, tokens, links, self._senses.supersenses(senses))
 
 
 def annotate_file(

@@ -2,6 +2,8 @@
 
 import gc
 import json
+import logging
+import math
 import os
 import sys
 from pathlib import Path
@@ -17,20 +19,24 @@ app = new_app("Find which words of passages and questions are connected through 
 
 Chi = Annotated[int, typer.Option(help="The most hops that a link may take.")]
 Relations = Annotated[
-    str, typer.Option(metavar="NAMES", help="Comma-separated; 'default' is the rule's 16, as in default,antonym.")
+    str,
+    typer.Option(metavar="NAMES", help="Comma-separated; 'default' is the rule's own; or 'all'."),
 ]
 MaxSenses = Annotated[int | None, typer.Option(metavar="N", help="Keep a word's N most frequent senses in a class.")]
 StopWords = Annotated[str | None, typer.Option(metavar="FILE", help="A stop list, one word a line, or 'none'.")]
+Rule = Annotated[
+    str, typer.Option(metavar="paper|graded", help="graded adds kinds and strengths, and drops weak links.")
+]
+MinStrength = Annotated[
+    float | None, typer.Option(metavar="S", help="Leave out graded links that are weaker, from 0 to 1.")
+]
 
 
-def _rule(relations: str, max_senses: int | None, stop_words: str | None) -> dict[str, Any]:
-    groups = {"default": wnenrich.DEFAULT_RELATIONS, "all": wnenrich.RELATIONS}
-    names = [name.strip().replace("-", "_").replace(" ", "_") for name in relations.split(",")]
-    rule = {"relations": [r for name in names for r in groups.get(name, [name])], "max_senses": max_senses}
+def _stop_list(stop_words: str | None) -> dict[str, Any]:
     if stop_words is None:
-        return rule
+        return {}
     try:
-        return rule | {"stop_words": [] if stop_words == "none" else Path(stop_words).read_text("utf-8-sig").split()}
+        return {"stop_words": [] if stop_words == "none" else Path(stop_words).read_text("utf-8-sig").split()}
     except (OSError, UnicodeError) as error:
         raise wnenrich.InputError(f"Cannot read the stop list {stop_words}: {error}. It should be UTF-8.") from None
 
@@ -44,8 +50,14 @@ def annotate(
     ],
     out: Annotated[
         str | None,
-        typer.Option("--out", "-o", help="A file, or a folder/. [default: NAME.chi3.parquet, beside INPUT]"),
+        typer.Option(
+            "--out",
+            "-o",
+            help="A file, or a folder/. [default: beside INPUT, as NAME.chi3.parquet]",
+        ),
     ] = None,
+    rule: Rule = "paper",
+    min_strength: MinStrength = None,
     chi: Chi = 3,
     jobs: Annotated[int | None, typer.Option(help="Threads. [default: one a core]")] = None,
     spacy: Annotated[
@@ -76,8 +88,19 @@ def annotate(
     from wnenrich.store.targets import target_of
     from wnenrich.toolkit.files import refuse_input
 
-    rule = _rule(relations, max_senses, stop_words) | {"tag_filter": tag_filter, "phrases": phrases}
-    annotator = Annotator(chi, spacy=spacy, wordnet=wordnet, max_distance=max_distance, **rule)
+    annotator = Annotator(
+        chi,
+        rule=rule,
+        min_strength=min_strength,
+        relations=relations,
+        max_senses=max_senses,
+        max_distance=max_distance,
+        tag_filter=tag_filter,
+        phrases=phrases,
+        spacy=spacy,
+        wordnet=wordnet,
+        **_stop_list(stop_words),
+    )
     options: dict[str, Any] = {"jobs": jobs, "strict": strict, "force": force, "keep": keep or (), **reading}
     if out and stop_words and not force:
         refuse_input(out, [stop_words])
@@ -100,14 +123,38 @@ def annotate(
 def explain(
     source: Annotated[str, typer.Argument(metavar="WORD")],
     target: Annotated[str, typer.Argument(metavar="OTHER_WORD")],
+    rule: Rule = "paper",
+    min_strength: MinStrength = None,
     chi: Chi = 3,
     relations: Relations = "default",
     max_senses: MaxSenses = None,
     stop_words: StopWords = None,
     wordnet: Index = None,
 ) -> None:
-    """Print a shortest chain from one word to another, or why there is none."""
-    say(str(wnenrich.explain(source, target, chi, wordnet=wordnet, **_rule(relations, max_senses, stop_words))))
+    """Print the best chain from one word to another, or why there is none."""
+    options = {"rule": rule, "min_strength": min_strength, "relations": relations, "max_senses": max_senses}
+    say(str(wnenrich.explain(source, target, chi, wordnet=wordnet, **options, **_stop_list(stop_words))))
+
+
+@app.command()
+def similarity(
+    word: Annotated[str, typer.Argument(metavar="WORD")],
+    other: Annotated[str, typer.Argument(metavar="OTHER_WORD")],
+    measure: Annotated[str, typer.Option(metavar="path|wup|lch|lin", help="Each is as in NLTK.")] = "wup",
+    word_class: Annotated[
+        str | None, typer.Option(metavar="n|v|a|r", help="Compare the senses in this class. [default: n and v]")
+    ] = None,
+    wordnet: Index = None,
+) -> None:
+    """Print how alike two words are, at the best pair of their senses."""
+    lexicon = wnenrich.WordNet(wordnet)
+    score = lexicon.similarity(word, other, measure, word_class)
+    if math.isnan(score):
+        unknown = [each for each in (word, other) if not lexicon.synsets(each)]
+        classes = f"in class {word_class}" if word_class else "as nouns or as verbs (--word-class names another class)"
+        reason = f"{unknown[0]!r} is not in WordNet" if unknown else f"they have no senses to compare {classes}"
+        logging.getLogger("wnenrich").warning("%r and %r have no similarity: %s.", word, other, reason)
+    print(score)
 
 
 @app.command()
@@ -130,17 +177,22 @@ def stats(
     file: Annotated[Path, typer.Argument(help="An annotated Parquet file, or a folder of them.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Count what a file holds, and its links per word for each chi."""
+    """Count what a file holds, and its links for each chi or, if graded, of each kind."""
     found = wnenrich.stats(file)
     if as_json:
         print(json.dumps(found))
         return
-    per_word = found.pop("links_per_word")
+    per_word, by_kind = found.pop("links_per_word"), found.pop("links_by_kind", None)
     for name, count in found.items():
         print(f"{name:<13}{count:>12,}")
-    print("\nchi        links per word")
-    for chi, ratio in enumerate(per_word):
-        print(f"{chi:<13}{ratio:>12.2f}")
+    if by_kind is None:
+        print("\nchi        links per word")
+        for chi, ratio in enumerate(per_word):
+            print(f"{chi:<13}{ratio:>12.2f}")
+    else:
+        print(f"links per word{per_word[-1]:>11.2f}\n\nkind{'links':>21}")
+        for kind, count in by_kind.items():
+            print(f"{kind:<13}{count:>12,}")
 
 
 @app.command()

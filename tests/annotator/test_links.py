@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 import plain_links
 import wnenrich
-from wnenrich.links.linker import Linker
+from wnenrich.links.paper import PaperLinker
 from wnenrich.toolkit.arrays import Ragged, offsets_of
 
 
@@ -28,7 +28,7 @@ def test_kernel_equals_algorithm_1_on_random_graphs(seed, chi, max_distance):
     questions = [[rng.choices(range(16), k=rng.randint(0, 6)) for _ in range(rng.randint(0, 2))] for _ in passages]
     texts = passages + [question for asked in questions for question in asked]
 
-    found = Linker(n, *np.array(edges, np.int32).reshape(-1, 2).T, chi, max_distance).link(
+    found = PaperLinker(n, *np.array(edges, np.int32).reshape(-1, 2).T, chi, max_distance).link(
         offsets_of([len(text) for text in texts]),
         offsets_of([len(asked) for asked in questions]) + len(passages),
         Ragged(offsets_of([len(s) for s in sets]), np.array([x for s in sets for x in s], np.int32)),
@@ -39,9 +39,9 @@ def test_kernel_equals_algorithm_1_on_random_graphs(seed, chi, max_distance):
     jobs = [(own, own) for own in phi]
     jobs += [([set(sets[i]) for i in q], own) for own, asked in zip(phi, questions, strict=True) for q in asked]
     expected = [row for job in jobs for row in plain_links.links(*job, graph.__getitem__, chi, max_distance)]
-    assert [list(zip(found.z[a:b], found.hops[a:b], strict=True)) for a, b in pairwise(found.offsets)] == [
-        list(row.items()) for row in expected
-    ]
+    assert [
+        list(zip(found.columns["z"][a:b], found.columns["hops"][a:b], strict=True)) for a, b in pairwise(found.offsets)
+    ] == [list(row.items()) for row in expected]
 
 
 def test_dev_equals_algorithm_1_on_nltk(dev_file, nltk_wordnet):
@@ -108,6 +108,6 @@ def test_too_many_links_are_refused_and_max_distance_is_the_way_out(annotator):
 
 
 def test_the_limit_is_on_a_passage_and_not_on_its_batch(annotator, monkeypatch):
-    monkeypatch.setattr("wnenrich.links.linker.MAX_LINKS", 100)
+    monkeypatch.setattr("wnenrich.links.words.MAX_LINKS", 100)
     records = [wnenrich.Record("dog " * n) for n in (10, 9, 8)]
     assert [len(pair.passage.z.values) for pair in annotator.annotate_records(records)] == [90, 72, 56]

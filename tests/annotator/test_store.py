@@ -81,7 +81,7 @@ def test_damage_is_refused_or_harmless(stored):
         wnenrich.read(stored)
 
 
-@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "Upgrade"), ({"chi": 2}, "damaged")])
+@pytest.mark.parametrize(("change", "message"), [({"format": 3}, "Upgrade"), ({"chi": 2}, "damaged")])
 def test_changed_settings_are_refused(stored, change, message):
     table = pq.read_table(stored)
     values = json.loads(table.schema.metadata[b"wnenrich"]) | change

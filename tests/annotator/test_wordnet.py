@@ -9,7 +9,7 @@ import pytest
 import wnenrich
 from helpers import assert_refused, command
 from wnenrich.text.tokenizer import tokenize
-from wnenrich.wordnet.index import BUNDLED, Index
+from wnenrich.wordnet.index import BUNDLED, IndexFile
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_the_bundled_index_is_what_build_index_makes_even_from_crlf_files(nltk_d
         assert [(m.filename, m.date_time, m.CRC) for m in built.infolist()] == [
             (m.filename, m.date_time, m.CRC) for m in bundled.infolist()
         ]
-    assert b"Princeton" in Index(BUNDLED)["licence"].tobytes()
+    assert "Princeton" in IndexFile(BUNDLED).text("licence")
 
 
 def test_bad_indexes_and_databases_are_refused(tmp_path):

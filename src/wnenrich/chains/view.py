@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Collection, Sequence
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from wnenrich.toolkit.outputs import Output, text_with
 from wnenrich.wordnet.lexicon import WordNet
 
 MAX_PAGE_LINKS = 200_000
+MAX_PAGE_PAIRS = 10**9
 _PAGE = text_with("a page of links", "<title>WordNet links</title>")
 
 
@@ -79,8 +81,8 @@ def view(
     from wnenrich.store.parquet import read
 
     output = Output(target, f"{Path(source).stem}.html", _PAGE, inputs=[source], force=force)
-    if limit < 1:
-        raise SettingsError(f"limit must be at least 1, not {limit}.")
+    if not isinstance(limit, Integral) or not 1 <= limit <= MAX_PAGE_PAIRS:
+        raise SettingsError(f"--limit must be a whole number from 1 to {MAX_PAGE_PAIRS:,}, not {limit!r}.")
     wanted = {ids} if isinstance(ids, str) else set(map(str, ids))
     pairs = list(islice((pair for pair in read(source) if not wanted or pair.id in wanted), len(wanted) or limit))
     if missing := wanted - {str(pair.id) for pair in pairs}:

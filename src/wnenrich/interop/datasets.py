@@ -7,13 +7,13 @@ import pyarrow as pa
 from wnenrich.annotator import Annotator
 from wnenrich.formats.records import Question, Record
 from wnenrich.store.arrow import list_offsets
-from wnenrich.store.schema import TEXT_COLUMNS
+from wnenrich.store.schema import text_columns
 from wnenrich.toolkit.arrays import owners_of
 from wnenrich.toolkit.errors import InputError
 
 
 class LinkColumns:
-    """A function for `Dataset.map(..., batched=True)` that adds NAME_tokens to NAME_hops for each text column.
+    """A function for `Dataset.map(..., batched=True)` that adds NAME_tokens, NAME_z and so on for each text column.
 
     question: the second text column, or None if there is only one.
 
@@ -29,12 +29,13 @@ class LinkColumns:
         passages = _texts(batch, self.passage)
         questions = _texts(batch, self.question) if self.question else [""] * len(passages)
         records = (Record(text, [Question(asked)]) for text, asked in zip(passages, questions, strict=True))
+        names = text_columns(self.annotator.settings)
         chunks: dict[str, list[pa.Array]] = {}
         for rows in self.annotator.annotate_batches(records, jobs=1):
             owners, asked = owners_of(list_offsets(rows["questions"])), rows["questions"].flatten()
-            for name in TEXT_COLUMNS:
+            for name in names:
                 chunks.setdefault(f"{self.passage}_{name}", []).append(rows[f"context_{name}"].take(owners))
-            for name in TEXT_COLUMNS if self.question else ():
+            for name in names if self.question else ():
                 chunks.setdefault(f"{self.question}_{name}", []).append(asked.field(f"question_{name}"))
         columns = {name: pa.chunked_array(arrays) for name, arrays in chunks.items()}
         if not hasattr(batch, "pa_table"):

@@ -1,4 +1,5 @@
-"""The spaCy component "wnenrich", which sets `token._.z` and `token._.hops`.
+"""The spaCy component "wnenrich", which sets `token._.z`, `._.hops` and, if graded, `._.kinds`, `._.strengths`
+and `._.supersense`.
 
 spaCy imports this file whenever it loads a pipeline, so the annotator is imported only when it is needed.
 """
@@ -9,15 +10,18 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 
 import wnenrich
+from wnenrich.links.columns import LINK_COLUMNS
+
+_DEFAULTS: dict[str, Any] = {name: [] for name in LINK_COLUMNS} | {"supersense": None}
 
 
 def _add_extensions() -> None:
-    for name in ("z", "hops"):
+    for name, default in _DEFAULTS.items():
         if not Token.has_extension(name):
-            Token.set_extension(name, default=[])
+            Token.set_extension(name, default=default)
 
 
-class Links:
+class LinkComponent:
     """Each token gets the indices in its Doc of the tokens that it links to. A tagger's tags are used if set."""
 
     def __init__(self, annotator: "wnenrich.Annotator") -> None:
@@ -32,12 +36,20 @@ class Links:
             passage_tags=[token.tag_ for token in kept] if doc.has_annotation("TAG") else None,
             passage_starts=[token.idx for token in kept],
         ).passage
-        for token, z, hops in zip(kept, text.z.tolist(), text.hops.tolist(), strict=True):
-            token._.z, token._.hops = [kept[position].i for position in z], hops
+        columns: dict[str, list[Any]] = {name: column.tolist() for name, column in text.links.items()}
+        columns["z"] = [[kept[position].i for position in z] for z in columns["z"]]
+        if text.supersenses is not None:
+            columns["supersense"] = text.supersenses
+        for token, *values in zip(kept, *columns.values(), strict=True):
+            extensions = token._
+            for name, value in zip(columns, values, strict=True):
+                extensions.set(name, value)
         return doc
 
 
-@Language.factory("wnenrich", default_config={"chi": 3, "options": {}}, assigns=["token._.z", "token._.hops"])
-def make_links(nlp: Language, name: str, chi: int, options: dict[str, Any]) -> Links:
+@Language.factory(
+    "wnenrich", default_config={"chi": 3, "options": {}}, assigns=[f"token._.{name}" for name in _DEFAULTS]
+)
+def make_links(nlp: Language, name: str, chi: int, options: dict[str, Any]) -> LinkComponent:
     """`options` are the keywords of `Annotator`."""
-    return Links(wnenrich.Annotator(chi, **options))
+    return LinkComponent(wnenrich.Annotator(chi, **options))

@@ -12,12 +12,13 @@ import pyarrow as pa
 
 from wnenrich.formats.records import Answer, Question, Record
 from wnenrich.formats.values import transposed
-from wnenrich.links.linker import Links
+from wnenrich.links.columns import LINK_COLUMNS, Links
 from wnenrich.store.pairs import Annotations
-from wnenrich.store.schema import ANSWER, TEXT_COLUMNS, kept_types
+from wnenrich.store.schema import ANSWER, kept_types
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, offsets_of
 from wnenrich.toolkit.jit import kernel
+from wnenrich.wordnet.supersenses import SUPERSENSES
 
 
 def _array(kind: pa.DataType, length: int, present: Any, *buffers: Any, children: Any = None) -> pa.Array:
@@ -52,12 +53,12 @@ def _strings(values: Sequence[str | None]) -> pa.Array:
     return _array(pa.string(), len(values), _present(values), *_utf8(values))
 
 
-def _spelled(words: list[str], ids: Array) -> pa.Array:
+def _spelled(words: list[str], ids: Array, present: Array | None = None) -> pa.Array:
     word_offsets, spelling = _utf8(words)
     offsets = offsets_of(np.diff(word_offsets).take(ids))
     text = np.empty(offsets[-1], np.uint8)
     _spell(ids, word_offsets, np.frombuffer(spelling, np.uint8), text)
-    return _array(pa.string(), len(ids), None, offsets, text)
+    return _array(pa.string(), len(ids), present, offsets, text)
 
 
 @kernel
@@ -74,20 +75,21 @@ def _lists(offsets: Array, values: pa.Array, present: Array | None = None) -> pa
     return _array(kind, len(offsets) - 1, present, offsets, children=[values])
 
 
-def text_columns(tokens: Tokens, links: Links) -> list[pa.Array]:
-    """The columns of `TEXT_COLUMNS`, with one row a text."""
-    n_texts = len(tokens.offsets) - 1
-    return [
-        _lists(tokens.offsets, _spelled(tokens.words, tokens.word_ids)),
-        _lists(tokens.offsets, _spelled(tokens.tags, tokens.tag_ids)),
-        _lists(tokens.offsets, _numbers(tokens.starts)),
-        _lists(tokens.offsets, _numbers(tokens.ends)),
-        pa.nulls(n_texts, TEXT_COLUMNS["heads"])
-        if tokens.heads is None
-        else _lists(tokens.offsets, _numbers(tokens.heads)),
-        _lists(tokens.offsets, _lists(links.offsets, _numbers(links.z))),
-        _lists(tokens.offsets, _lists(links.offsets, _numbers(links.hops))),
+def _text_columns(annotations: Annotations) -> list[pa.Array]:
+    """The schema's `text_columns`, with one row a text."""
+    tokens, links, supersenses = annotations.tokens, annotations.links, annotations.supersenses
+    by_token = [
+        _spelled(tokens.words, tokens.word_ids),
+        _spelled(tokens.tags, tokens.tag_ids),
+        _numbers(tokens.starts),
+        _numbers(tokens.ends),
+        None if tokens.heads is None else _numbers(tokens.heads),
+        *(_lists(links.offsets, _numbers(column)) for column in links.columns.values()),
     ]
+    if supersenses is not None:
+        by_token.append(_spelled(["", *SUPERSENSES], supersenses + np.int32(1), supersenses >= 0))
+    no_heads = pa.nulls(len(tokens.offsets) - 1, pa.list_(pa.field("element", pa.int32())))
+    return [no_heads if column is None else _lists(tokens.offsets, column) for column in by_token]
 
 
 def to_arrow(annotations: Annotations, schema: pa.Schema) -> pa.RecordBatch:
@@ -95,7 +97,7 @@ def to_arrow(annotations: Annotations, schema: pa.Schema) -> pa.RecordBatch:
     questions = [question for record in records for question in record.questions]
     answer_lists = [question.answers for question in questions]
     answers = [answer for answers in answer_lists for answer in answers or ()]
-    columns = text_columns(annotations.tokens, annotations.links)
+    columns = _text_columns(annotations)
     answer_columns = [
         _strings([answer.text for answer in answers]),
         _positions([answer.answer_start for answer in answers]),
@@ -136,12 +138,13 @@ def list_offsets(lists: pa.Array) -> Array:
 
 
 def joined_column(batch: pa.RecordBatch, name: str) -> pa.Array:
-    """One of `TEXT_COLUMNS` for all the passages and then all the questions."""
+    """One of a text's columns for all the passages and then all the questions."""
     return pa.concat_arrays([batch[f"context_{name}"], batch["questions"].flatten().field(f"question_{name}")])
 
 
 def from_arrow(batch: pa.RecordBatch) -> Annotations:
-    column = {name: joined_column(batch, name) for name in TEXT_COLUMNS}
+    names = [name.removeprefix("context_") for name in batch.schema.names if name.startswith("context_")]
+    column = {name: joined_column(batch, name) for name in names}
     words, tags = (column[name].flatten().dictionary_encode() for name in ("tokens", "tags"))
     tokens = Tokens(
         list_offsets(column["tokens"]),
@@ -153,8 +156,9 @@ def from_arrow(batch: pa.RecordBatch) -> Annotations:
         to_numpy(tags.indices),
         None if column["heads"].null_count else to_numpy(column["heads"].flatten()),
     )
-    z, hops = column["z"].flatten(), column["hops"].flatten()
-    links = Links(list_offsets(z), to_numpy(z.flatten()), to_numpy(hops.flatten()))
+    link_columns = {name: to_numpy(column[name].flatten().flatten()) for name in LINK_COLUMNS if name in column}
+    links = Links(list_offsets(column["z"].flatten()), link_columns)
+    supersenses = _supersense_numbers(column["supersenses"].flatten()) if "supersenses" in column else None
 
     asked = batch["questions"].flatten()
     fields = (asked.field(name).to_pylist() for name in ("question", "id", "answers", "source_id"))
@@ -167,4 +171,10 @@ def from_arrow(batch: pa.RecordBatch) -> Annotations:
     counts = np.diff(list_offsets(batch["questions"])).tolist()
     rows = zip(batch["context"].to_pylist(), counts, batch["title"].to_pylist(), strict=True)
     records = [Record(context, list(islice(questions, count)), title) for context, count, title in rows]
-    return Annotations(records, tokens, links)
+    return Annotations(records, tokens, links, supersenses)
+
+
+def _supersense_numbers(names: pa.Array) -> Array:
+    coded = names.dictionary_encode(null_encoding="encode")
+    numbers = [SUPERSENSES.index(name) if name in SUPERSENSES else -1 for name in coded.dictionary.to_pylist()]
+    return np.array(numbers, np.int32).take(to_numpy(coded.indices))

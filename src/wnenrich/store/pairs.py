@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from wnenrich.formats.records import Answer, Record
-from wnenrich.links.linker import Links
+from wnenrich.links.columns import LINK_COLUMNS, Links
 from wnenrich.settings import Settings
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, Ragged
+from wnenrich.toolkit.errors import SettingsError
+from wnenrich.wordnet.supersenses import SUPERSENSES
+
+_SUPERSENSE_OR_NONE = np.array([*SUPERSENSES, None], object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,9 @@ class Text:
 
     Token i is `text[starts[i]:ends[i]]`. It links to the passage positions `z[i]`, ascending, at the
     parallel hop counts `hops[i]`. `heads[i]` is its dependency head or -1; `heads` is None without a parser.
+
+    The graded rule adds `kinds[i]`, which index `KINDS`, and `strengths[i]`, both parallel to `z[i]`; and
+    `supersenses[i]`, the token's likeliest lexicographer file or None. Under the paper's rule all three are None.
     """
 
     text: str
@@ -29,6 +36,22 @@ class Text:
     heads: Array | None = field(repr=False)
     z: Ragged = field(repr=False)
     hops: Ragged = field(repr=False)
+    kinds: Ragged | None = field(default=None, repr=False)
+    strengths: Ragged | None = field(default=None, repr=False)
+    supersenses: list[str | None] | None = field(default=None, repr=False)
+
+    @property
+    def links(self) -> dict[str, Ragged]:
+        """`z`, and whichever of `hops`, `kinds` and `strengths` the rule gives, by name."""
+        return {name: column for name in LINK_COLUMNS if (column := getattr(self, name)) is not None}
+
+    def column(self, name: str) -> Ragged:
+        """One of `links`, or else an error that says how to get it."""
+        if name not in (*LINK_COLUMNS,):
+            raise SettingsError(f"A link has no attribute {name!r}. Choose from: {', '.join(LINK_COLUMNS)}.")
+        if (column := getattr(self, name)) is None:
+            raise SettingsError(f'Only graded links have {name}. Annotate with rule="graded".')
+        return column
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -69,12 +92,14 @@ class Annotations:
     records: list[Record]
     tokens: Tokens
     links: Links
+    supersenses: Array | None = None  # Each token's number in `SUPERSENSES`, or -1.
 
     def pairs(self, settings: Settings) -> Iterator[Pair]:
         """One pair a question. A passage without questions makes one pair with an empty question and no id."""
         tokens, links = self.tokens, self.links
         words = np.array(tokens.words, object).take(tokens.word_ids).tolist()
         tags = np.array(tokens.tags, object).take(tokens.tag_ids).tolist()
+        supersenses = None if self.supersenses is None else _SUPERSENSE_OR_NONE.take(self.supersenses).tolist()
         bounds = tokens.offsets.tolist()
 
         def text(string: str, begin: int, end: int) -> Text:
@@ -82,8 +107,9 @@ class Annotations:
             own, span = slice(begin, end), slice(offsets[0], offsets[-1])
             offsets = offsets - span.start
             heads = None if tokens.heads is None else tokens.heads[own]
-            z, hops = Ragged(offsets, links.z[span]), Ragged(offsets, links.hops[span])
-            return Text(string, words[own], tags[own], tokens.starts[own], tokens.ends[own], heads, z, hops)
+            found: dict[str, Any] = {name: Ragged(offsets, column[span]) for name, column in links.columns.items()}
+            found["supersenses"] = None if supersenses is None else supersenses[own]
+            return Text(string, words[own], tags[own], tokens.starts[own], tokens.ends[own], heads, **found)
 
         number = len(self.records)
         for row, record in enumerate(self.records):

@@ -21,6 +21,7 @@ from wnenrich.toolkit.errors import InputError
 from wnenrich.toolkit.files import PathLike
 
 Annotated = PathLike | Sequence[PathLike]
+_FEW_VALUES = ("tags", "strengths", "supersenses")
 
 
 def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
@@ -38,15 +39,15 @@ def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Record
     ours = schema_with(settings_of(schema, file.name))  # Kept fields get Parquet's defaults.
     leaves = dict(_leaves("", pa.struct(ours)))
     numbers = [path for path, kind in leaves.items() if pa.types.is_integer(kind)]
-    tags = [path for path in leaves if "_tags." in path]
+    coded = [path for path in leaves if path not in numbers and any(f"_{name}." in path for name in _FEW_VALUES)]
     with (
         pa.OSFile(file.name, "w") as sink,  # Each write through the Python object would wait for the GIL.
         pq.ParquetWriter(
             sink,
             schema,
-            use_dictionary=tags,
+            use_dictionary=coded,
             column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
-            compression={path: "none" if path in numbers + tags else "snappy" for path in leaves},
+            compression={path: "none" if path in numbers + coded else "snappy" for path in leaves},
             write_statistics=False,
             write_batch_size=65536,
             write_page_checksum=True,

@@ -1,4 +1,4 @@
-"""Format 1: its columns, and the settings in its metadata."""
+"""A file's columns, and the settings in its metadata. The paper's rule writes format 1, and the graded one format 2."""
 
 import hashlib
 import json
@@ -8,10 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from wnenrich.formats.names import is_reserved
+from wnenrich.links.columns import LINK_COLUMNS
 from wnenrich.settings import Settings
 from wnenrich.toolkit.errors import InputError, SettingsError
 
-FORMAT = 1
+NEWEST_FORMAT = 2
 METADATA_KEY = b"wnenrich"
 
 
@@ -19,15 +20,16 @@ def _list(item: pa.DataType) -> pa.DataType:
     return pa.list_(pa.field("element", item))  # Parquet's name for it, so that a file reads back unchanged.
 
 
-TEXT_COLUMNS = {
+_TEXT_COLUMNS = {
     "tokens": _list(pa.string()),
     "tags": _list(pa.string()),
     "starts": _list(pa.int32()),
     "ends": _list(pa.int32()),
     "heads": _list(pa.int32()),
-    "z": _list(_list(pa.int32())),
-    "hops": _list(_list(pa.uint8())),
+    **{name: _list(_list(pa.from_numpy_dtype(dtype))) for name, dtype in LINK_COLUMNS.items()},
+    "supersenses": _list(pa.string()),
 }
+_GRADED_ONLY = ("kinds", "strengths", "supersenses")
 ANSWER = pa.struct(
     [
         ("text", pa.string()),
@@ -36,23 +38,11 @@ ANSWER = pa.struct(
         ("last_token", pa.int32()),
     ]
 )
-QUESTION = pa.struct(
-    [
-        ("id", pa.string()),
-        ("source_id", pa.string()),
-        ("question", pa.string()),
-        *((f"question_{name}", kind) for name, kind in TEXT_COLUMNS.items()),
-        ("answers", _list(ANSWER)),
-    ]
-)
-SCHEMA = pa.schema(
-    [
-        ("title", pa.string()),
-        ("context", pa.string()),
-        *((f"context_{name}", kind) for name, kind in TEXT_COLUMNS.items()),
-        ("questions", _list(QUESTION)),
-    ]
-)
+
+
+def text_columns(settings: Settings) -> dict[str, pa.DataType]:
+    """What a file has for each text, by the ends of the columns' names."""
+    return {name: kind for name, kind in _TEXT_COLUMNS.items() if settings.is_graded or name not in _GRADED_ONLY}
 
 
 def _checksum(values: dict[str, Any]) -> str:
@@ -67,9 +57,26 @@ def kept_types(schema: pa.Schema) -> dict[str, pa.DataType]:
 
 
 def schema_with(settings: Settings, kept: Mapping[str, pa.DataType] | None = None) -> pa.Schema:
-    question = pa.struct([*QUESTION, *(kept or {}).items()])
-    schema = SCHEMA.set(SCHEMA.get_field_index("questions"), pa.field("questions", _list(question)))
-    values = {"format": FORMAT, **settings.to_dict()}
+    columns = text_columns(settings).items()
+    question = pa.struct(
+        [
+            ("id", pa.string()),
+            ("source_id", pa.string()),
+            ("question", pa.string()),
+            *((f"question_{name}", kind) for name, kind in columns),
+            ("answers", _list(ANSWER)),
+            *(kept or {}).items(),
+        ]
+    )
+    schema = pa.schema(
+        [
+            ("title", pa.string()),
+            ("context", pa.string()),
+            *((f"context_{name}", kind) for name, kind in columns),
+            ("questions", _list(question)),
+        ]
+    )
+    values = {"format": 2 if settings.is_graded else 1, **settings.to_dict()}
     # Parquet's page checksums do not cover the footer, where this is kept.
     return schema.with_metadata({METADATA_KEY: json.dumps(values | {"checksum": _checksum(values)})})
 
@@ -86,11 +93,13 @@ def settings_of(schema: pa.Schema, name: str) -> Settings:
     damaged = InputError(f"The settings in {name} are damaged. Copy the file again, or annotate its source again.")
     try:
         values = json.loads(stored)
-        checksum, newer = values.pop("checksum", None), values["format"] > FORMAT
+        checksum, newer = values.pop("checksum", None), values["format"] > NEWEST_FORMAT
     except (ValueError, TypeError, KeyError, AttributeError):
         raise damaged from None
     if newer:
-        raise InputError(f"{name} has format {values['format']}, but this release reads {FORMAT}. Upgrade wnenrich.")
+        raise InputError(
+            f"{name} has format {values['format']}, but this release reads up to {NEWEST_FORMAT}. Upgrade wnenrich."
+        )
     if checksum not in (None, _checksum(values)):
         raise damaged
     del values["format"]

@@ -9,16 +9,23 @@ import numpy as np
 from wnenrich.store.arrow import joined_column, list_offsets, to_numpy
 from wnenrich.store.parquet import Annotated, read_batches, read_settings
 from wnenrich.toolkit.arrays import owners_of
+from wnenrich.wordnet.grading import KINDS
 
 
 def stats(path: Annotated) -> dict[str, Any]:
-    """Totals, and `links_per_word` for chi = 0, 1, ...: a pair's links over its tokens, averaged over pairs."""
-    chi = read_settings(path).chi
+    """Totals, and `links_per_word` for chi = 0, 1, ...: a pair's links over its tokens, averaged over pairs.
+
+    For a graded file the last of those counts every link, however long, and there is also `links_by_kind`.
+    """
+    settings = read_settings(path)
+    chi, by_kind = settings.chi, np.zeros(len(KINDS), np.int64)
     totals = Counter(dict.fromkeys(("passages", "questions", "unanswerable", "unlabelled", "tokens", "links"), 0))
     ratios, n_pairs = np.zeros(chi + 1), 0
     for batch in read_batches(path):
         column = joined_column(batch, "hops")
-        offsets, hops = list_offsets(column), to_numpy(column.flatten().flatten())
+        offsets, hops = list_offsets(column), np.minimum(to_numpy(column.flatten().flatten()), chi)
+        if settings.is_graded:
+            by_kind += np.bincount(to_numpy(joined_column(batch, "kinds").flatten().flatten()), minlength=len(KINDS))
         bounds = list_offsets(column.flatten())[offsets].tolist()
         # Per text: its links within each chi, then its tokens.
         within = [np.bincount(hops[a:b], minlength=chi + 1) for a, b in pairwise(bounds)]
@@ -39,4 +46,10 @@ def stats(path: Annotated) -> dict[str, Any]:
             tokens=int(offsets[-1]),
             links=len(hops),
         )
-    return {"chi": chi, **totals, "links_per_word": (ratios / max(n_pairs, 1)).tolist()}
+    found = {"chi": chi, **totals, "links_per_word": (ratios / max(n_pairs, 1)).tolist()}
+    if settings.is_graded:
+        found |= {
+            "min_strength": settings.min_strength,
+            "links_by_kind": dict(zip(KINDS, by_kind.tolist(), strict=True)),
+        }
+    return found

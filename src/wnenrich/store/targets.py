@@ -25,7 +25,8 @@ def default_target(source: PathLike, settings: Settings) -> Path:
         raise Error("Standard input has no name to give its output. Name a file with -o.")
     if path.is_dir() and path.name in ("", ".."):
         path = path.resolve()
-    return path.parent / f"{path.name if path.is_dir() else split_name(path)[0]}.chi{settings.chi}.parquet"
+    rule = settings.rule if settings.is_graded else f"chi{settings.chi}"
+    return path.parent / f"{path.name if path.is_dir() else split_name(path)[0]}.{rule}.parquet"
 
 
 def target_of(source: PathLike, out: PathLike | None, settings: Settings) -> tuple[Path, bool]:

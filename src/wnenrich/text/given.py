@@ -14,18 +14,18 @@ from wnenrich.toolkit.errors import InputError
 Given = tuple[Sequence[str], Sequence[str] | None, Sequence[int] | None]
 
 
-def given_tokens(texts: list[Given]) -> tuple[list[str], Tokens]:
+def given_tokens(texts: Sequence[Given], *, plainly: bool = False) -> tuple[list[str], Tokens]:
     """From each text's tokens, tags and starts: the texts that they spell, and `Tokens`. Missing tags are found."""
     rows = [_rows(*text) for text in texts]
     tokens = tokens_from_rows(rows, with_heads=False)
     if any(len(words) and tags is None for words, tags, _ in texts):
         tagger = load_tagger()
-        found = tagger.tag(tokens.offsets, tokens.words, tokens.word_ids).tolist()
+        found = tagger.tag(tokens.offsets, tokens.words, tokens.word_ids, plainly=plainly).tolist()
         lacking = [tags is None for words, tags, _ in texts for _ in words]
         own = (row[1] for text in rows for row in text)
         tags, ids = number(tagger.tags[i] if lacks else tag for i, lacks, tag in zip(found, lacking, own, strict=True))
         tokens = dataclasses.replace(tokens, tags=tags, tag_ids=ids)
-    return [_spelled(text) for text in rows], tokens
+    return [spelled([row[0] for row in text], [row[2] for row in text]) for text in rows], tokens
 
 
 def _rows(words: Sequence[str], tags: Sequence[str] | None, starts: Sequence[int] | None) -> list[Row]:
@@ -45,6 +45,7 @@ def _rows(words: Sequence[str], tags: Sequence[str] | None, starts: Sequence[int
     return [(without_surrogates(word), tag, start, -1) for word, tag, start in zip(words, tags, starts, strict=False)]
 
 
-def _spelled(rows: list[Row]) -> str:
-    ends = [0, *(start + len(word) for word, _, start, _ in rows)]
-    return "".join(" " * (start - end) + word for (word, _, start, _), end in zip(rows, ends, strict=False))
+def spelled(words: list[str], starts: list[int]) -> str:
+    """The text that has these words at these places, and spaces elsewhere."""
+    ends = [0, *(start + len(word) for word, start in zip(words, starts, strict=True))]
+    return "".join(" " * (start - end) + word for word, start, end in zip(words, starts, ends, strict=False))

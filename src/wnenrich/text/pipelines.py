@@ -27,12 +27,12 @@ class Pipeline(Protocol):
 class BuiltinPipeline:
     name = BUILTIN
 
-    def __init__(self) -> None:
-        self._tagger = load_tagger()
+    def __init__(self, plainly: bool = False) -> None:
+        self._tagger, self._plainly = load_tagger(), plainly
 
     def __call__(self, texts: list[str]) -> Tokens:
         offsets, starts, ends, words, word_ids = tokenize(texts)
-        tag_ids = self._tagger.tag(offsets, words, word_ids)
+        tag_ids = self._tagger.tag(offsets, words, word_ids, plainly=self._plainly)
         return Tokens(offsets, starts, ends, words, word_ids, self._tagger.tags, tag_ids)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from wnenrich.text.plain import SENTENCE_ENDS, plain_tokens
 from wnenrich.toolkit.arrays import Array
 from wnenrich.toolkit.files import DATA
 from wnenrich.toolkit.jit import kernel
@@ -26,7 +27,7 @@ class Tagger:
         with np.load(DATA / "tagger.npz") as archive:
             self.tags: list[str] = str(archive["tags"].data, "utf-8").split("\n")
             keys = str(archive["keys"].data, "utf-8").split("\n")
-            self._keys = Table(hashes_of(spell(keys)))
+            self._keys = Table.of(hashes_of(spell(keys)))
             self._fixed_tags = archive["fixed_tags"]
             self._key_rows, self._history_rows = archive["key_rows"], archive["history_rows"]
             self._pair_rows = np.zeros((len(keys) + 1, WIDTH), np.int32)
@@ -35,10 +36,12 @@ class Tagger:
             self._weights = np.zeros((places[-1] // WIDTH + 1, WIDTH), np.int32)
             self._weights.put(places, archive["weights"])
         self._ends_sentence = np.zeros(len(keys) + 1, np.bool_)
-        self._ends_sentence[self._keys.find(hashes_of(spell([".", "?", "!"])))] = True
+        self._ends_sentence[self._keys.find(hashes_of(spell(list(SENTENCE_ENDS))))] = True
 
-    def tag(self, offsets: Array, words: list[str], word_ids: Array) -> Array:
-        """Each token's index in `tags`."""
+    def tag(self, offsets: Array, words: list[str], word_ids: Array, *, plainly: bool = False) -> Array:
+        """Each token's index in `tags`. `plainly` tags the texts as if they were in plain spelling."""
+        if plainly:
+            words, word_ids = plain_tokens(offsets, words, word_ids)
         written = spell([*words, *PADDING])
         forms = spell([*[word.lower() if word.isalpha() else _form(word) for word in words], *PADDING])
         parts = [hashes_of(written), hashes_of(written, last=3), hashes_of(written, first=1)]

@@ -4,8 +4,9 @@ import unicodedata
 
 import numpy as np
 
-from wnenrich.toolkit.arrays import Array, offsets_of
+from wnenrich.toolkit.arrays import Array, number, offsets_of
 from wnenrich.toolkit.jit import kernel
+from wnenrich.toolkit.spelling import Table, code_points, hash_slices
 
 INVISIBLE_SPACES = "\ufeff\u200b"
 
@@ -50,18 +51,21 @@ _KINDS[:128] = [_kind(chr(code)) for code in range(128)]
 
 def tokenize(texts: list[str]) -> tuple[Array, Array, Array, list[str], Array]:
     """The `offsets`, `starts`, `ends`, `words` and `word_ids` of `Tokens`."""
-    codes = np.frombuffer("\n".join([*texts, _LOOKAHEAD]).encode("utf-32-le"), np.uint32)
+    joined = "\n".join([*texts, _LOOKAHEAD])
+    codes = code_points(joined)
     text_starts = offsets_of([len(text) + 1 for text in texts])
     offsets = np.zeros(len(texts) + 1, np.int32)
     starts, ends = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
     count = _split(codes, _kinds_of(codes), text_starts, offsets, starts, ends)
     starts, ends = starts[:count], ends[:count]
 
-    word_ids, first_tokens = np.empty(count, np.int32), np.empty(count, np.int32)
-    table = np.zeros(2 << count.bit_length(), np.int32)
-    spelled = np.empty(len(codes) + count, np.uint32)
-    size = _intern(codes, starts, ends, table, first_tokens, word_ids, spelled)
-    words = str(spelled[:size].data, "utf-32-le").split("\n")[:-1]
+    word_ids = Table.of(hash_slices(codes, starts, ends)).numbers - 1
+    spelled = np.empty(len(codes) + count, np.int32)
+    size = _spell_once(codes, starts, ends, word_ids, np.empty(count, np.int32), spelled)
+    if size >= 0:
+        words = str(spelled[:size].data, "utf-32-le").split("\n")[:-1]
+    else:
+        words, word_ids = number(joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
     shift = text_starts[:-1].repeat(offsets[1:] - offsets[:-1])
     return offsets, starts - shift, ends - shift, words, word_ids
 
@@ -123,40 +127,22 @@ def _split(codes: Array, kinds: Array, text_starts: Array, offsets: Array, start
 
 
 @kernel
-def _intern(
-    codes: Array,
-    starts: Array,
-    ends: Array,
-    table: Array,
-    first_tokens: Array,
-    word_ids: Array,
-    spelled: Array,
-) -> int:
-    """Number the distinct tokens through an open hash table, and spell each once, a line each."""
+def _spell_once(codes: Array, starts: Array, ends: Array, word_ids: Array, places: Array, spelled: Array) -> int:
+    """Spell each distinct word on a line. Returns the size of that, or -1 if two words have one hash, and so one id."""
     n_words = size = 0
-    mask = len(table) - 1
     for token in range(len(starts)):
-        start, length = starts[token], ends[token] - starts[token]
-        digest = 0
-        for i in range(length):
-            digest = (digest + codes[np.uint32(start + i)]) * 0x9E3779B1 & 0xFFFFFFFF
-        slot = (digest ^ digest >> 15) & mask
-        while table[slot]:
-            other = first_tokens[table[slot] - 1]
-            if ends[other] - starts[other] == length:
-                i = 0
-                while i < length and codes[np.uint32(start + i)] == codes[np.uint32(starts[other] + i)]:
-                    i += 1
-                if i == length:
-                    break
-            slot = (slot + 1) & mask
-        if not table[slot]:
-            first_tokens[n_words] = token
-            n_words += 1
-            table[slot] = n_words
-            for i in range(length):
-                spelled[size + i] = codes[start + i]
-            spelled[size + length] = _NEWLINE
-            size += length + 1
-        word_ids[token] = table[slot] - 1
+        word, letters = word_ids[token], codes[starts[token] : ends[token]]
+        if word == n_words:
+            places[word] = size
+            for i in range(len(letters)):
+                spelled[size + i] = letters[i]
+            spelled[size + len(letters)] = _NEWLINE
+            n_words, size = n_words + 1, size + len(letters) + 1
+        else:
+            line = spelled[places[word] :]
+            difference = line[len(letters)] ^ _NEWLINE
+            for i in range(len(letters)):
+                difference |= line[i] ^ letters[i]
+            if difference:
+                return -1
     return size

@@ -69,7 +69,7 @@ class Ragged(Sequence[Array]):
 
     def take(self, rows: Array) -> "Ragged":
         lengths = self.offsets[rows + 1] - self.offsets[rows]
-        return Ragged(offsets_of(lengths), self.values[ranges(self.offsets[rows], lengths)])
+        return Ragged(offsets_of(lengths), self.values.take(ranges(self.offsets[rows], lengths), axis=0))
 
     def __add__(self, later: "Ragged") -> "Ragged":
         offsets = np.concatenate([self.offsets, later.offsets[1:] + self.offsets[-1]])

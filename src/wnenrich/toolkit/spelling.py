@@ -1,8 +1,10 @@
 """Looking up many strings at once, by a 64-bit polynomial hash of their code points.
 
 Dictionaries would do, but they hold the GIL and took a sixth of the run time.
-hash(a + b) is hash(a) * BASE ** len(b) + hash(b), which lets a kernel try endings without building strings.
+A hash can be extended by further code points, which lets a kernel try endings without building strings.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +14,19 @@ from wnenrich.toolkit.jit import kernel
 BASE = 0x5851F42D4C957F2D
 
 
+def code_points(text: str) -> Array:
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.int32)
+
+
 def spell(words: list[str]) -> Ragged:
     """Each word's code points."""
-    codes = np.frombuffer(bytearray("".join(words), "utf-32-le", "surrogatepass"), np.int32)
-    return Ragged(offsets_of(np.fromiter(map(len, words), np.int32, len(words))), codes)
+    return Ragged(offsets_of(np.fromiter(map(len, words), np.int32, len(words))), code_points("".join(words)))
+
+
+def hash_slices(codes: Array, starts: Array, ends: Array) -> Array:
+    hashes = np.empty(len(starts), np.int64)
+    _hash_slices(codes, starts, ends, hashes)
+    return hashes
 
 
 def hashes_of(rows: Ragged, *, first: int | None = None, last: int | None = None) -> Array:
@@ -25,39 +36,56 @@ def hashes_of(rows: Ragged, *, first: int | None = None, last: int | None = None
         ends = np.minimum(ends, starts + first)
     if last is not None:
         starts = np.maximum(starts, ends - last)
-    hashes = np.empty(len(rows), np.int64)
-    _hash_slices(rows.values, starts, ends, hashes)
-    return hashes
+    return hash_slices(rows.values, starts, ends)
 
 
-class Table:
-    """Numbers the distinct hashes from 1, in order of appearance. `numbers` has that of each hash given."""
+class Table(NamedTuple):
+    """An open hash table that numbers the distinct hashes it was made of from 1, in order of appearance."""
 
-    def __init__(self, hashes: Array) -> None:
-        self.slots = np.zeros((2 << len(hashes).bit_length(), 2), np.int64)  # A hash and its number.
-        self.numbers = np.empty(len(hashes), np.int32)
-        _number(self.slots, hashes, True, self.numbers)
+    slots: Array  # Each holds a number, or 0.
+    hashes: Array  # By number.
+    numbers: Array  # Of each hash given.
+
+    @classmethod
+    def of(cls, hashes: Array) -> "Table":
+        size = len(hashes)
+        table = cls(np.zeros(2 << size.bit_length(), np.int32), np.empty(size + 1, np.int64), np.empty(size, np.int32))
+        _number(table, hashes, True, table.numbers)
+        return table
 
     def find(self, hashes: Array) -> Array:
         """Each hash's number, or 0."""
         numbers = np.empty(len(hashes), np.int32)
-        _number(self.slots, hashes, False, numbers)
+        _number(self, hashes, False, numbers)
         return numbers
+
+    def firsts(self) -> Array:
+        """Where each distinct hash first appeared."""
+        highest_yet = np.maximum.accumulate(self.numbers)
+        return highest_yet.searchsorted(np.arange(1, highest_yet[-1:].sum() + 1, dtype=np.int32))
 
 
 @kernel
 def extend(digest: int, codes: Array, start: int, end: int) -> int:
+    """The hash of a string whose hash is `digest`, followed by `codes[start:end]`."""
     for k in range(start, end):
         digest = digest * BASE + codes[np.uint32(k)] + 1
     return digest
 
 
 @kernel
-def slot_of(slots: Array, digest: int) -> int:
+def number_of(table: Table, digest: int) -> int:
+    """The hash's number, or 0."""
+    return table.slots[_slot_of(table, digest)]
+
+
+@kernel
+def _slot_of(table: Table, digest: int) -> int:
     """The slot that holds the hash, or the empty one where it belongs."""
-    slot = (digest * BASE >> 32) & len(slots) - 1
-    while slots[slot, 1] and slots[slot, 0] != digest:
-        slot = (slot + 1) & len(slots) - 1
+    last = len(table.slots) - 1
+    slot = (digest * BASE >> 32) & last
+    while table.slots[slot] and table.hashes[table.slots[slot]] != digest:
+        slot = (slot + 1) & last
     return slot
 
 
@@ -68,11 +96,11 @@ def _hash_slices(codes: Array, starts: Array, ends: Array, hashes: Array) -> Non
 
 
 @kernel
-def _number(slots: Array, hashes: Array, insert: bool, numbers: Array) -> None:
+def _number(table: Table, hashes: Array, insert: bool, numbers: Array) -> None:
     count = 0
     for i in range(len(hashes)):
-        slot = slot_of(slots, hashes[i])
-        if insert and not slots[slot, 1]:
+        slot = _slot_of(table, hashes[i])
+        if insert and not table.slots[slot]:
             count += 1
-            slots[slot, 0], slots[slot, 1] = hashes[i], count
-        numbers[i] = slots[slot, 1]
+            table.slots[slot], table.hashes[count] = count, hashes[i]
+        numbers[i] = table.slots[slot]

@@ -1,24 +1,28 @@
 """Making an index from a WordNet database, through NLTK."""
 
 import hashlib
+import re
 import tempfile
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import nltk
 import numpy as np
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
-from wnenrich.settings import LEMMA_RELATIONS, RELATIONS
+from wnenrich.settings import HYPERNYMS, LEMMA_RELATIONS, RELATIONS
 from wnenrich.toolkit.arrays import Array
 from wnenrich.toolkit.errors import InputError
 from wnenrich.toolkit.files import PathLike
 from wnenrich.toolkit.outputs import Output
-from wnenrich.wordnet.index import CLASSES, INDEX_FILE, pack_lines, packed_index
+from wnenrich.wordnet.index import CLASSES, INDEX_FILE, MAX_DEPTH, pack_lines, packed_index
 
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = [name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc")]
@@ -50,7 +54,7 @@ def _read_database(source: Path) -> dict[str, bytes]:
     root: Any = source if source.is_dir() else zipfile.Path(source)
     for folder in [root, *sorted((child for child in root.iterdir() if child.is_dir()), key=str)]:
         if (folder / "data.noun").is_file():
-            names = _FILES + ["LICENSE"] * (folder / "LICENSE").is_file()
+            names = _FILES + [name for name in ("LICENSE", "cntlist.rev") if (folder / name).is_file()]
             return {name: (folder / name).read_bytes().replace(b"\r\n", b"\n").rstrip(b"\n") for name in names}
     raise FileNotFoundError("it has no data.noun. Name the folder or zip file that holds it.")
 
@@ -63,8 +67,8 @@ class _Reader(WordNetCorpusReader):
 @contextmanager
 def _reader(files: dict[str, bytes]) -> Iterator[Any]:
     """NLTK's reader on a private copy, since it refuses linked and group-writable files."""
-    # Some releases have no `lexnames`, and the index has no use for its contents.
-    files = files | {"lexnames": "".join(f"{i} unused 0\n" for i in range(100)).encode()}
+    # Some releases have no `lexnames`, so each lexicographer file goes by its number.
+    files = files | {"lexnames": "".join(f"{i} {i} 0\n" for i in range(100)).encode()}
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         for name, content in files.items():
             Path(folder, name).touch(0o600)
@@ -103,6 +107,8 @@ def _arrays(reader: Any, files: dict[str, bytes]) -> dict[str, Array]:
         for lemma in lemmas
         for number, word_class in enumerate(CLASSES)
     ]
+    owners = [lemma for lemma in lemmas for _ in CLASSES]
+    every_sense = [(lemma, synset) for lemma, row in zip(owners, senses, strict=True) for synset in row]
     header = [line for line in files["data.noun"].splitlines() if line.startswith(b" ")]
     digest = hashlib.sha256(b"\0".join(files[name] for name in _FILES))
     return {
@@ -120,4 +126,58 @@ def _arrays(reader: Any, files: dict[str, bytes]) -> dict[str, Array]:
         "exceptions": pack_lines(
             [" ".join([c, form, *bases]) for c in CLASSES for form, bases in sorted(exceptions[c].items())]
         ),
+        "supersenses": np.array([int(synset.lexname()) for synset in synsets], np.uint8),
+        "offset_gaps": np.array(_offset_gaps(synsets), "<i4"),
+        "depths": np.array(_depths(edges), np.uint8),
+        **_sense_arrays(synsets, ids, every_sense, _tag_counts(files.get("cntlist.rev", b""))),
+    }
+
+
+def _offset_gaps(synsets: list[Any]) -> list[int]:
+    """Each synset's offset in its data file, less that of the one before it there. Gaps compress better."""
+    keys = [(-1, 0), *map(_key, synsets)]
+    return [offset - before * (part == part_before) for (part_before, before), (part, offset) in pairwise(keys)]
+
+
+def _depths(edges: list[list[tuple[int, int]]]) -> list[int]:
+    """The length of each synset's longest path up the hypernyms. Synsets on a cycle count as one."""
+    upward = {RELATIONS.index(name) for name in HYPERNYMS}
+    downward = nx.DiGraph((above, i) for i, row in enumerate(edges) for label, above in row if label in upward)
+    acyclic, depths = nx.condensation(downward), [0] * len(edges)
+    for depth, generation in enumerate(nx.topological_generations(acyclic)):
+        for synset in (synset for node in generation for synset in acyclic.nodes[node]["members"]):
+            depths[synset] = min(depth, MAX_DEPTH - 1)
+    return depths
+
+
+def _tag_counts(cntlist: bytes) -> dict[str, int]:
+    """How often each sense key was tagged in WordNet's corpus. Some keys there have a marker, such as "(a)"."""
+    rows = (line.split() for line in cntlist.decode().splitlines() if line.strip())
+    return {re.sub(r"\(\w+\):", ":", row[0]): int(row[-1]) for row in rows}
+
+
+def _sense_arrays(
+    synsets: list[Any], ids: dict[tuple[int, int], int], senses: list[tuple[str, int]], tag_counts: dict[str, int]
+) -> dict[str, Array]:
+    """What holds for one word of a synset alone: its count, and its pointers to other such senses."""
+    numbers = {sense: i for i, sense in enumerate(senses)}
+
+    def number(lemma: Any) -> int | None:
+        return numbers.get((lemma.name().lower(), ids[_key(lemma.synset())]))
+
+    counts: Counter[int] = Counter()
+    pointers: list[set[tuple[int, int]]] = [set() for _ in senses]
+    for lemma in (lemma for synset in synsets for lemma in synset.lemmas()):
+        if (own := number(lemma)) is None:
+            continue
+        counts[own] += tag_counts.get(lemma.key(), 0)
+        for label, name in enumerate(RELATIONS) if lemma.synset()._lemma_pointers else ():
+            others = map(number, getattr(lemma, _METHODS[name])())
+            pointers[own].update((label, other) for other in others if other is not None)
+    flat = [pointer for row in pointers for pointer in sorted(row)]
+    return {
+        "tag_counts": np.array([counts[sense] for sense in range(len(senses))], "<i4"),
+        "pointer_counts": np.array([len(row) for row in pointers], "<u2"),
+        "pointer_relations": np.array([label for label, _ in flat], np.uint8),
+        "pointer_targets": np.array([other for _, other in flat], "<i4"),
     }

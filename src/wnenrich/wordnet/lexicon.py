@@ -1,27 +1,30 @@
 """A WordNet: words to synsets, and synsets to their neighbours."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, overload
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from wnenrich.settings import DEFAULT_RELATIONS, WORDNET_30, Settings
+from wnenrich.settings import DEFAULT_RELATIONS, GRADED, HYPERNYMS, RELATIONS, WORDNET_30, Settings
+from wnenrich.text.plain import plain
 from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of
-from wnenrich.toolkit.errors import SettingsError
+from wnenrich.toolkit.errors import InputError, SettingsError
 from wnenrich.toolkit.files import PathLike, lasting
 from wnenrich.toolkit.spelling import spell
+from wnenrich.wordnet.grader import Edges, Grader, Relation
 from wnenrich.wordnet.graph import Graph
-from wnenrich.wordnet.index import BUNDLED, CLASSES, Index
-from wnenrich.wordnet.morphy import ALL_CLASSES, Morphy
+from wnenrich.wordnet.holdings import Holdings
+from wnenrich.wordnet.index import BUNDLED, CLASSES, MAX_DEPTH, IndexFile
+from wnenrich.wordnet.morphy import ALL_CLASSES, N_CLASSES, Morphy
+from wnenrich.wordnet.similarity import MEASURES, Counts, Taxonomy, information_content
+from wnenrich.wordnet.supersenses import SUPERSENSES
 
 if TYPE_CHECKING:
     import networkx as nx
 
-_CLASS_NUMBERS = {word_class: i for i, word_class in enumerate(CLASSES)}
-
-
+_NOUNS_AND_VERBS = 0b11
 _LOADED: "WeakValueDictionary[str, WordNet]" = WeakValueDictionary()
 
 
@@ -35,21 +38,23 @@ class WordNet:
     """
 
     def __init__(self, index: PathLike | None = None) -> None:
-        self._index = Index(index or BUNDLED)
+        self._index = IndexFile(index or BUNDLED)
         self._path = lasting(index)
-        self.source = self._index.lines("source")[0]
-        self.morphy = Morphy(self._index)
-        self._edge_offsets = offsets_of(self._index["edge_counts"])
-        self._edge_targets = self._index["edge_targets"]
-        self._edge_relations = self._index["edge_relations"]
-        self._relations = self._index.lines("relations")
+        self.source = self._index.lines("source", 1)[0]
+        self._index.check(self._index.lines("relations") == list(RELATIONS), "relations")
+        self._targets = self._index.rows("edge_counts", "edge_targets")
+        self._labels = self._index.numbers("edge_relations", len(self._targets.values), len(RELATIONS))
+        self.morphy = Morphy(self._index, len(self))
+        self._graders: dict[tuple[str, ...], Grader] = {}
         self._graphs: dict[tuple[tuple[str, ...], bool], Graph] = {}
         _LOADED[self.source] = self
 
     @classmethod
     def from_settings(cls, settings: Settings, index: PathLike | None = None) -> "WordNet":
         """The wordnet that `settings` name by its hash. `index` says where it is, unless it is bundled or open."""
-        wordnet = _LOADED.get(settings.wordnet) or open_wordnet(None if settings.wordnet == WORDNET_30 else index)
+        wordnet = _LOADED.get(settings.wordnet)
+        if wordnet is None or (settings.is_graded and not wordnet.can_grade):
+            wordnet = open_wordnet(None if settings.wordnet == WORDNET_30 else index)
         if wordnet.source != settings.wordnet:
             raise SettingsError(
                 f"These settings need the wordnet {settings.wordnet}, but {index or 'the bundled index'} holds "
@@ -61,16 +66,16 @@ class WordNet:
         return open_wordnet, (self._path,)
 
     def __len__(self) -> int:
-        return len(self._edge_offsets) - 1
+        return len(self._targets)
 
     @cached_property
     def names(self) -> list[str]:
         """The name of each synset, by its number."""
-        return self._index.lines("synset_names")
+        return self._index.lines("synset_names", len(self))
 
     @cached_property
     def _words(self) -> list[str]:
-        return self._index.lines("synset_words")
+        return self._index.lines("synset_words", len(self))
 
     def synsets(self, word: str, word_class: str | None = None) -> list[str]:
         """The synsets of a word or of its base forms, most frequent first: NLTK's, without repeats."""
@@ -81,6 +86,91 @@ class WordNet:
         members = (other for synset in self.look_up(word, word_class) for other in self._words[synset].split())
         return [other for other in dict.fromkeys(members) if other.lower() != entry_of(word)]
 
+    def antonyms(self, word: str, word_class: str | None = None) -> list[str]:
+        """The direct antonyms of a word or of its base forms, in lower case and in the order of its senses.
+
+        >>> WordNet().antonyms("bought")
+        ['sell']
+        """
+        senses = self.morphy.senses(*_asked([word], word_class), repeats=True).senses
+        lemmas = self.morphy.entries_of(self._antonyms.take(senses).values) // N_CLASSES
+        return list(dict.fromkeys(self._lemmas[lemma - 1] for lemma in lemmas.tolist()))
+
+    def relate(
+        self,
+        word: str,
+        other: str,
+        word_class: str | None = None,
+        *,
+        chi: int = 3,
+        min_strength: float | None = None,
+        relations: Iterable[str] = ("default",),
+    ) -> Relation | None:
+        """What `other` is to `word` by the graded rule, or None if they do not link. No word is a stop word here.
+
+        >>> WordNet().relate("parrot", "bird").kind
+        'hypernym'
+        """
+        names = relations if isinstance(relations, str) else tuple(relations)
+        settings = _graded_settings(chi, min_strength, names)
+        return self.relate_holdings(self.holdings_of([word, other], word_class), settings)
+
+    @overload
+    def similarity(  # type: ignore[overload-overlap]  # A string is an iterable of strings too.
+        self, words: str, others: str, measure: str = ..., word_class: str | None = ..., *, ic: Counts | None = ...
+    ) -> float: ...
+    @overload
+    def similarity(
+        self,
+        words: Iterable[str],
+        others: Iterable[str],
+        measure: str = ...,
+        word_class: str | None = ...,
+        *,
+        ic: Counts | None = ...,
+    ) -> Array: ...
+    def similarity(
+        self,
+        words: str | Iterable[str],
+        others: str | Iterable[str],
+        measure: str = "wup",
+        word_class: str | None = None,
+        *,
+        ic: Counts | None = None,
+    ) -> float | Array:
+        """The similarity of two words, or of each word of a list to its partner in another. NaN if there is none.
+
+        It is the best over their pairs of noun senses and their pairs of verb senses, or those of `word_class`.
+
+        measure: "path", "wup" (Wu and Palmer), "lch" (Leacock and Chodorow) or "lin", each as in NLTK.
+        ic: for "lin", counts such as NLTK's `wordnet_ic.ic(...)`, in place of `information_content()`.
+        """
+        scores = self._compare(words, others, measure, word_class, ic, crossed=False)
+        return scores.item() if isinstance(words, str) and isinstance(others, str) else scores
+
+    def similarity_matrix(
+        self,
+        words: Iterable[str],
+        others: Iterable[str],
+        measure: str = "wup",
+        word_class: str | None = None,
+        *,
+        ic: Counts | None = None,
+    ) -> Array:
+        """(len(words), len(others)): the `similarity` of every word to every other."""
+        return self._compare(words, others, measure, word_class, ic, crossed=True)
+
+    def information_content(self) -> dict[str, dict[int, float]]:
+        """The counts behind "lin", as NLTK takes them: for each class, by a synset's offset, with their total at 0.
+
+        A synset counts 1 more than its words were tagged in WordNet's corpus, and adds that to each synset above it.
+        """
+        counts, class_totals = self._counts
+        table = {name: {0: total} for name, total in zip(CLASSES, class_totals.tolist(), strict=True)}
+        for (name, offset), count in zip(self._keys, counts.tolist(), strict=True):
+            table[name][offset] = count
+        return table
+
     def closure(
         self,
         word: str,
@@ -90,7 +180,7 @@ class WordNet:
         relations: Iterable[str] = DEFAULT_RELATIONS,
     ) -> dict[str, int]:
         """Each synset within `chi` hops of the word's own, with its smallest hop count."""
-        settings = Settings(chi, tuple(relations))
+        settings = Settings.from_dict({"chi": chi, "relations": relations})
         reached = self.reach(self.look_up(word, word_class), settings.chi, settings.relations)
         return {self.names[synset]: hops for synset, hops in reached.items()}
 
@@ -103,7 +193,7 @@ class WordNet:
         """
         import networkx as nx
 
-        settings = Settings(chi, tuple(relations))
+        settings = Settings.from_dict({"chi": chi, "relations": relations})
         words = [words] if isinstance(words, str) else words
         own = [synset for word in words for synset in self.look_up(word, None)]
         reached = self.reach(own, settings.chi, settings.relations)
@@ -121,16 +211,15 @@ class WordNet:
 
     def edges(self, relations: tuple[str, ...]) -> tuple[Array, Array]:
         """The sources and the targets of all edges with these relations."""
-        kept = np.array([name in relations for name in self._relations])[self._edge_relations]
-        return owners_of(self._edge_offsets)[kept], self._edge_targets[kept]
+        return _with_relations(self._targets, self._labels, relations)[:2]
 
     def neighbours(self, synset: int, relations: tuple[str, ...]) -> dict[int, str]:
         """The synsets one hop away, each with the first of the relations that lead there."""
-        row = slice(self._edge_offsets[synset], self._edge_offsets[synset + 1])
+        labels = Ragged(self._targets.offsets, self._labels)[synset]
         found: dict[int, str] = {}
-        for other, label in zip(self._edge_targets[row].tolist(), self._edge_relations[row].tolist(), strict=True):
-            if self._relations[label] in relations:
-                found.setdefault(other, self._relations[label])
+        for other, label in zip(self._targets[synset].tolist(), labels.tolist(), strict=True):
+            if RELATIONS[label] in relations:
+                found.setdefault(other, RELATIONS[label])
         return found
 
     def reach(self, synsets: Sequence[int], chi: int, relations: tuple[str, ...]) -> dict[int, int]:
@@ -150,10 +239,139 @@ class WordNet:
         return self._graphs[relations, backward]
 
     def look_up(self, word: str, word_class: str | None = None, most: int | None = None) -> list[int]:
-        if word_class is not None and word_class not in _CLASS_NUMBERS:
-            raise SettingsError(f"There is no word class {word_class!r}. Choose from n, v, a and r.")
-        mask = np.array([ALL_CLASSES if word_class is None else 1 << _CLASS_NUMBERS[word_class]])
-        return self.morphy.senses(spell([entry_of(word)]), np.zeros(1, np.intp), mask, most).values.tolist()
+        return self.synsets_of([word], word_class, most).values.tolist()
+
+    def synsets_of(self, words: list[str], word_class: str | None = None, most: int | None = None) -> Ragged:
+        return self.morphy.synsets_of(*_asked(words, word_class), most)
+
+    @property
+    def can_grade(self) -> bool:
+        return self._index.is_complete
+
+    @cached_property
+    def holdings(self) -> Holdings:
+        return Holdings(self.morphy, len(self), self._tag_counts)
+
+    def holdings_of(self, words: list[str], word_class: str | None = None, most: int | None = None) -> Ragged:
+        return self.holdings.of_words(*_asked(list(map(plain, _listed(words))), word_class), most)
+
+    def grader(self, relations: tuple[str, ...]) -> Grader:
+        if relations not in self._graders:
+            edges = _with_relations(self._targets, self._labels, relations)
+            pointers = _with_relations(*self._pointers, relations)
+            synsets = self.morphy.synsets.values
+            self._graders[relations] = Grader(edges, pointers, self._depths, synsets, self.holdings.n_names)
+        return self._graders[relations]
+
+    def relate_holdings(self, both: Ragged, settings: Settings) -> Relation | None:
+        grader = self.grader(settings.relations)
+        return grader.relate(both, grader.searches(settings), self.names)
+
+    @cached_property
+    def supersenses(self) -> Array:
+        """Each synset's number in `SUPERSENSES`, or -1 for a lexicographer file that Princeton's has not."""
+        numbers = self._index.numbers("supersenses", len(self))
+        return np.where(numbers < len(SUPERSENSES), numbers, -1)
+
+    def _compare(
+        self, words: Any, others: Any, measure: str, word_class: str | None, ic: Counts | None, *, crossed: bool
+    ) -> Array:
+        if measure not in MEASURES:
+            raise SettingsError(f"There is no measure {measure!r}. Choose from: {', '.join(MEASURES)}.")
+        if ic is not None and measure != "lin":
+            raise SettingsError(f'The measure {measure} uses no counts. Leave out ic, or pass measure="lin".')
+        ours, theirs = (self.morphy.synsets_of(*_asked(side, word_class, _NOUNS_AND_VERBS)) for side in (words, others))
+        if not crossed and len(ours) != len(theirs):
+            raise InputError(
+                f"The lists have {len(ours)} and {len(theirs)} words, so they do not pair up. "
+                "To compare every word with every other, use similarity_matrix."
+            )
+        content = None if measure != "lin" else self._own_content if ic is None else self._content_from(ic)
+        return self._taxonomy.compare(ours, theirs, measure, content, crossed=crossed)
+
+    def _content_from(self, ic: Counts) -> Array:
+        try:
+            counts = np.array([ic.get(name, {}).get(offset, 0) for name, offset in self._keys], np.float64)
+            class_totals = np.array([ic.get(name, {}).get(0, 0) for name in CLASSES], np.float64)
+        except (AttributeError, TypeError, ValueError):
+            raise SettingsError("ic must hold counts by class and offset, as `information_content()` does.") from None
+        totals = class_totals[self._classes]
+        return np.where(totals > 0, information_content(counts, totals), np.nan)
+
+    @cached_property
+    def _own_content(self) -> Array:
+        counts, class_totals = self._counts
+        return information_content(counts, class_totals[self._classes])
+
+    @cached_property
+    def _counts(self) -> tuple[Array, Array]:
+        own = 1 + np.bincount(self.morphy.synsets.values, self._tag_counts, len(self))
+        return self._taxonomy.totals(own), np.bincount(self._classes, own, N_CLASSES)
+
+    @cached_property
+    def _taxonomy(self) -> Taxonomy:
+        return Taxonomy(self._graph(HYPERNYMS, backward=False), self.names, self._classes, self._depths)
+
+    @cached_property
+    def _classes(self) -> Array:
+        classes = np.zeros(len(self), np.int32)
+        classes[self.morphy.synsets.values] = owners_of(self.morphy.synsets.offsets) % N_CLASSES
+        return classes
+
+    @cached_property
+    def _keys(self) -> list[tuple[str, int]]:
+        """Each synset's class, and its offset in that class's data file."""
+        offsets = self._index.numbers("offset_gaps", len(self))
+        for word_class in range(N_CLASSES):
+            offsets[self._classes == word_class] = offsets[self._classes == word_class].cumsum()
+        return list(zip(map(CLASSES.__getitem__, self._classes.tolist()), offsets.tolist(), strict=True))
+
+    @cached_property
+    def _depths(self) -> Array:
+        return self._index.numbers("depths", len(self), MAX_DEPTH)
+
+    @cached_property
+    def _tag_counts(self) -> Array:
+        return self._index.numbers("tag_counts", len(self.morphy.synsets.values))
+
+    @cached_property
+    def _pointers(self) -> tuple[Ragged, Array]:
+        targets = self._index.rows("pointer_counts", "pointer_targets", len(self.morphy.synsets.values))
+        return targets, self._index.numbers("pointer_relations", len(targets.values), len(RELATIONS))
+
+    @cached_property
+    def _antonyms(self) -> Ragged:
+        senses, opposites, _ = _with_relations(*self._pointers, ("antonym",))
+        return Ragged(offsets_of(np.bincount(senses, minlength=len(self.morphy.synsets.values))), opposites)
+
+    @cached_property
+    def _lemmas(self) -> list[str]:
+        return self._index.lines("lemmas")
+
+
+def _with_relations(targets: Ragged, labels: Array, relations: tuple[str, ...]) -> Edges:
+    kept = np.array([name in relations for name in RELATIONS]).take(labels)
+    return Edges(owners_of(targets.offsets), targets.values, labels).where(kept)
+
+
+def _listed(words: str | Iterable[str]) -> list[str]:
+    listed = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+    if strays := [word for word in listed if not isinstance(word, str)]:
+        raise InputError(f"A word must be a string, not {strays[0]!r:.60}.")
+    return listed
+
+
+def _asked(words: str | Iterable[str], word_class: str | None, otherwise: int = ALL_CLASSES) -> tuple[Ragged, Array]:
+    """Words as `Morphy` takes them: their spellings, and a mask of classes for each."""
+    if word_class not in (None, *CLASSES):
+        raise SettingsError(f"There is no word class {word_class!r}. Choose from n, v, a and r.")
+    spellings = spell(list(map(entry_of, _listed(words))))
+    return spellings, np.full(len(spellings), otherwise if word_class is None else 1 << CLASSES.index(word_class))
+
+
+@lru_cache(maxsize=16, typed=True)
+def _graded_settings(chi: int, min_strength: float | None, relations: Any) -> Settings:
+    return Settings(chi, relations, rule=GRADED, min_strength=min_strength)
 
 
 def entry_of(word: str) -> str:

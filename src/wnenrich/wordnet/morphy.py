@@ -1,13 +1,18 @@
-"""From words to synsets, as NLTK 3.10's `synsets` goes: the word itself, then its exceptions or else its base forms."""
+"""From words to senses, as NLTK 3.10's `synsets` goes: the word itself, then its exceptions or else its base forms.
 
-from itertools import chain, compress
+A lemma is a headword, known here by its number in a hash table. An entry is a lemma in one word class, numbered
+`lemma * N_CLASSES + word_class`. A sense is an entry's membership of one synset.
+"""
+
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from wnenrich.toolkit.arrays import Array, Ragged, offsets_of
 from wnenrich.toolkit.jit import kernel
-from wnenrich.toolkit.spelling import Table, extend, hashes_of, slot_of, spell
-from wnenrich.wordnet.index import CLASSES, Index
+from wnenrich.toolkit.spelling import Table, code_points, extend, hash_slices, hashes_of, number_of, spell
+from wnenrich.wordnet.index import CLASSES, IndexFile
 
 N_CLASSES = len(CLASSES)
 ALL_CLASSES = (1 << N_CLASSES) - 1
@@ -20,120 +25,183 @@ _DETACHMENTS = (
     "",
 )
 _RULES = [[rule.split(">") for rule in rules.split()] for rules in _DETACHMENTS]
-_RULE_BOUNDS = offsets_of([len(rules) for rules in _RULES])
-_RULE_PARTS = spell(list(chain.from_iterable(chain.from_iterable(_RULES))))
+
+
+class _Rows(NamedTuple):
+    """A `Ragged`, in a form that a kernel takes."""
+
+    offsets: Array
+    values: Array
+
+    @classmethod
+    def of(cls, rows: Ragged) -> "_Rows":
+        return cls(rows.offsets, rows.values)
+
+
+class _Tables(NamedTuple):
+    lemmas: Table
+    synsets: _Rows  # Of each entry. A place in `synsets.values` is a sense.
+    exception_of: Array  # Each entry's row in `bases`, or -1.
+    bases: _Rows  # The lemmas that an irregular form stands for.
+    rule_offsets: Array  # Each class's rows in the next two.
+    suffixes: _Rows
+    endings: _Rows
+
+
+class Found(NamedTuple):
+    """Word i has the senses `senses[offsets[i]:offsets[i + 1]]`.
+
+    A sense is `doubtful` if an earlier suffix rule had already explained the word, as "rate" explains "rated"
+    before "rat" does.
+    """
+
+    offsets: Array
+    senses: Array
+    doubtful: Array
 
 
 class Morphy:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: IndexFile, n_synsets: int) -> None:
         self._index = index
-        lemmas = np.frombuffer(bytearray(str(index["lemmas"].data, "utf-8") + "\n", "utf-32-le"), np.int32)
-        ends = np.flatnonzero(lemmas == ord("\n")).astype(np.int32)
-        hashes = hashes_of(
-            Ragged(np.append(np.int32(0), ends - np.arange(len(ends), dtype=np.int32)), np.delete(lemmas, ends))
-        )
         self._exceptions = exceptions = [line.split() for line in index.lines("exceptions")]
-        # Lemma i is key i + 1. Irregular forms that are no lemmas come after them, with no senses.
-        self._keys = Table(np.concatenate([hashes, hashes_of(spell([line[1] for line in exceptions]))]))
-        counts = np.zeros((len(self._keys.numbers) + 1) * N_CLASSES, np.int32)
-        counts[N_CLASSES : (len(ends) + 1) * N_CLASSES] = index["sense_counts"]
-        self._senses = Ragged(offsets_of(counts), index["senses"].astype(np.int32))
-        self._exception_lines = np.full((len(self._keys.numbers) + 1, N_CLASSES), -1, np.int32)
+        index.check(all(len(line) > 1 and line[0] in (*CLASSES,) for line in exceptions), "exceptions")
+        lemma_hashes = _line_hashes(index.text("lemmas"))
+        n_lemmas = len(lemma_hashes)
+        # Irregular forms that are no lemmas are numbered after them, and have no senses. Number 0 is "unknown".
+        self.lemmas = Table.of(np.concatenate([lemma_hashes, hashes_of(spell([line[1] for line in exceptions]))]))
+        index.check(self.lemmas.numbers[n_lemmas - 1] == n_lemmas, "lemmas")
+        n_entries = (len(self.lemmas.numbers) + 1) * N_CLASSES
+
+        stored = index.rows("sense_counts", "senses", n_lemmas * N_CLASSES, n_synsets)
+        self.synsets = Ragged(np.pad(stored.offsets, (N_CLASSES, len(exceptions) * N_CLASSES), "edge"), stored.values)
+
+        exception_of = np.full(n_entries, -1, np.int32)
         classes = np.array([CLASSES.index(line[0]) for line in exceptions], np.intp)
-        self._exception_lines[self._keys.numbers[len(ends) :], classes] = np.arange(len(exceptions))
-        bases = self._keys.find(hashes_of(spell([base for line in exceptions for base in line[2:]])))
-        self._bases = Ragged(offsets_of([len(line) - 2 for line in exceptions]), bases)
+        exception_of[self.lemmas.numbers[n_lemmas:] * N_CLASSES + classes] = np.arange(len(exceptions))
+        bases = self.lemmas.find(hashes_of(spell([base for line in exceptions for base in line[2:]])))
+        self._tables = _Tables(
+            self.lemmas,
+            _Rows.of(self.synsets),
+            exception_of,
+            _Rows(offsets_of([len(line) - 2 for line in exceptions]), bases),
+            offsets_of([len(rules) for rules in _RULES]),
+            _Rows.of(spell([suffix for rules in _RULES for suffix, _ in rules])),
+            _Rows.of(spell([ending for rules in _RULES for _, ending in rules])),
+        )
+        self._most_forms = 1 + max([*map(len, _RULES), *map(len, exceptions)])
 
-    def senses(self, words: Ragged, rows: Array, classes: Array, most: int | None = None) -> Ragged:
-        """The synsets of each lower-case word `words[rows[i]]` in the classes of the bit mask `classes[i]`.
+    def senses(
+        self, words: Ragged, classes: Array, most: int | None = None, *, fall_back: bool = False, repeats: bool = False
+    ) -> Found:
+        """The senses of each lower-case word in the classes of its bit mask, with `most` synsets in each class.
 
-        A negative mask -m means the classes of m or, if those have none, all. `most` is for each class.
+        fall_back: a word that has no senses in its classes gets those in the others.
+        repeats: keep a sense whose synset the word has already, through another of its base forms.
         """
-        offsets, room = np.zeros(len(rows) + 1, np.int32), 256 + 16 * len(rows)
-        tables: tuple[Array, ...] = self._keys.slots, self._exception_lines, self._bases.offsets, self._bases.values
-        tables += self._senses.offsets, self._senses.values, _RULE_BOUNDS, _RULE_PARTS.offsets, _RULE_PARTS.values
+        forms, room = np.empty(self._most_forms, np.int32), 256 + 16 * len(words)
         while True:
-            found = np.empty(room, np.int32)
-            if _look_up(words.offsets, words.values, rows, classes, most or 2**30, offsets, found, *tables):
-                return Ragged(offsets, found[: offsets[-1]])
+            found = Found(np.zeros(len(words) + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.bool_))
+            if _look_up(self._tables, _Rows.of(words), classes, most or 2**30, fall_back, repeats, forms, found):
+                size = found.offsets[-1]
+                return Found(found.offsets, found.senses[:size], found.doubtful[:size])
             room *= 4
+
+    def synsets_of(self, words: Ragged, classes: Array, most: int | None = None, *, fall_back: bool = False) -> Ragged:
+        """As `senses`, but their synsets."""
+        found = self.senses(words, classes, most, fall_back=fall_back)
+        return Ragged(found.offsets, self.synsets.values.take(found.senses))
+
+    def entries_of(self, senses: Array) -> Array:
+        return self.synsets.offsets.searchsorted(senses, "right") - 1
 
     def phrase_forms(self) -> list[str]:
         """Every spelling with an underscore or a hyphen in it that has senses, inflected ones too."""
         lemmas = self._index.lines("lemmas")
         is_phrase = ["_" in lemma or "-" in lemma for lemma in lemmas]
         phrases = list(compress(lemmas, is_phrase))
-        counts = self._index["sense_counts"].reshape(-1, N_CLASSES)[is_phrase]
+        sense_counts = np.diff(self.synsets.offsets).reshape(-1, N_CLASSES)[1 : len(lemmas) + 1][is_phrase]
         forms = phrases + [line[1] for line in self._exceptions if "_" in line[1] or "-" in line[1]]
-        for rules, members in zip(_RULES, (list(compress(phrases, own.tolist())) for own in counts.T), strict=True):
+        for rules, counts in zip(_RULES, sense_counts.T.tolist(), strict=True):
+            in_class = list(compress(phrases, counts))
             for suffix, ending in rules:
-                forms += [lemma.removesuffix(ending) + suffix for lemma in members if lemma.endswith(ending)]
-        rows = np.arange(len(forms))
-        found = self.senses(spell(forms), rows, np.full(len(forms), ALL_CLASSES), 1)
+                forms += [lemma.removesuffix(ending) + suffix for lemma in in_class if lemma.endswith(ending)]
+        found = self.senses(spell(forms), np.full(len(forms), ALL_CLASSES), 1)
         return list(compress(forms, np.diff(found.offsets).tolist()))
+
+
+def _line_hashes(text: str) -> Array:
+    codes = code_points(text + "\n")
+    ends = np.flatnonzero(codes == ord("\n")).astype(np.int32)
+    return hash_slices(codes, np.append(np.int32(0), ends[:-1] + 1), ends)
 
 
 @kernel
 def _look_up(
-    word_offsets: Array,
-    codes: Array,
-    rows: Array,
-    classes: Array,
-    most: int,
-    offsets: Array,
-    found: Array,
-    slots: Array,
-    exception_lines: Array,
-    base_offsets: Array,
-    bases: Array,
-    sense_offsets: Array,
-    senses: Array,
-    rule_bounds: Array,
-    part_offsets: Array,
-    parts: Array,
+    tables: _Tables, words: _Rows, classes: Array, most: int, fall_back: bool, repeats: bool, forms: Array, found: Found
 ) -> bool:
-    """Returns False if `found` is too short. Rule r has the suffix `parts` 2r and the ending 2r + 1."""
+    """Fill `found`, or return False if it is too short."""
     size = 0
-    for i in range(len(rows)):
-        start, end = word_offsets[rows[i]], word_offsets[rows[i] + 1]
-        own = slots[slot_of(slots, extend(0, codes, start, end)), 1]
-        mask = abs(classes[i])
-        for turn in range(2 * N_CLASSES):
-            word_class = turn % N_CLASSES
-            if turn == N_CLASSES:
-                mask = ~mask if classes[i] < 0 and size == offsets[i] else 0
-            if not mask >> word_class & 1:
-                continue
-            line, class_start = exception_lines[own, word_class], size
-            first, last = rule_bounds[word_class], rule_bounds[word_class + 1]
-            if line >= 0:
-                first, last = base_offsets[line], base_offsets[line + 1]
-            for form in range(first - 1, last):
-                if form < first:
-                    key = own
-                elif line >= 0:
-                    key = bases[form]
-                else:
-                    suffix, ending = part_offsets[2 * form], part_offsets[2 * form + 1]
-                    stem = end
-                    while (
-                        end - stem < ending - suffix
-                        and stem > start
-                        and codes[stem - 1] == parts[ending - 1 - end + stem]
-                    ):
-                        stem -= 1
-                    if end - stem < ending - suffix:
-                        continue
-                    digest = extend(extend(0, codes, start, stem), parts, ending, part_offsets[2 * form + 2])
-                    key = slots[slot_of(slots, digest), 1]
-                form_start, row = size, key * N_CLASSES + word_class
-                for sense in range(sense_offsets[row], sense_offsets[row + 1]):
-                    new = size - class_start < most
-                    for earlier in range(class_start, form_start):
-                        new &= found[earlier] != senses[sense]
-                    if size == len(found):
+    for i in range(len(classes)):
+        word = words.values[words.offsets[i] : words.offsets[i + 1]]
+        for wanted in (classes[i], ALL_CLASSES - classes[i]):
+            for word_class in range(N_CLASSES):
+                if wanted >> word_class & 1:
+                    n_forms, n_sure = _base_forms(tables, word, word_class, forms)
+                    size = _add_senses(tables.synsets, forms[:n_forms], n_sure, most, repeats, found, size)
+                    if size < 0:
                         return False
-                    found[size] = senses[sense]
-                    size += new
-        offsets[i + 1] = size
+            if size > found.offsets[i] or not fall_back:
+                break
+        found.offsets[i + 1] = size
     return True
+
+
+@kernel
+def _base_forms(tables: _Tables, word: Array, word_class: int, forms: Array) -> tuple[int, int]:
+    """List in `forms` the entries that the word may be a form of. Returns their number, and how many are sure."""
+    forms[0] = number_of(tables.lemmas, extend(0, word, 0, len(word))) * N_CLASSES + word_class
+    count = 1
+    exception = tables.exception_of[forms[0]]
+    if exception >= 0:
+        for k in range(tables.bases.offsets[exception], tables.bases.offsets[exception + 1]):
+            forms[count] = tables.bases.values[k] * N_CLASSES + word_class
+            count += 1
+        return count, count
+    suffixes, endings = tables.suffixes, tables.endings
+    for rule in range(tables.rule_offsets[word_class], tables.rule_offsets[word_class + 1]):
+        suffix = suffixes.values[suffixes.offsets[rule] : suffixes.offsets[rule + 1]]
+        if _ends_with(word, suffix):
+            stem = extend(0, word, 0, len(word) - len(suffix))
+            base = extend(stem, endings.values, endings.offsets[rule], endings.offsets[rule + 1])
+            entry = number_of(tables.lemmas, base) * N_CLASSES + word_class
+            if tables.synsets.offsets[entry + 1] > tables.synsets.offsets[entry] and entry != forms[count - 1]:
+                forms[count] = entry
+                count += 1
+    return count, 2
+
+
+@kernel
+def _ends_with(word: Array, suffix: Array) -> bool:
+    matched = 0
+    while matched < min(len(word), len(suffix)) and word[-1 - matched] == suffix[-1 - matched]:
+        matched += 1
+    return matched == len(suffix)
+
+
+@kernel
+def _add_senses(synsets: _Rows, entries: Array, n_sure: int, most: int, repeats: bool, found: Found, size: int) -> int:
+    """Append the entries' senses to the `size` that are found. Returns the new size, or -1 if they do not fit."""
+    first, n_synsets = size, 0
+    for form in range(len(entries)):
+        of_earlier_forms = found.senses[first:size]
+        for sense in range(synsets.offsets[entries[form]], synsets.offsets[entries[form] + 1]):
+            is_repeat = False
+            for earlier in of_earlier_forms:
+                is_repeat |= synsets.values[earlier] == synsets.values[sense]
+            n_synsets += not is_repeat
+            if repeats if is_repeat else n_synsets <= most:
+                if size == len(found.senses):
+                    return -1
+                found.senses[size], found.doubtful[size] = sense, form >= n_sure
+                size += 1
+    return size

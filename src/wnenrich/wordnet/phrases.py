@@ -10,7 +10,7 @@ import numpy as np
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, Ragged
 from wnenrich.toolkit.jit import kernel
-from wnenrich.toolkit.spelling import BASE, Table, extend, hashes_of, slot_of, spell
+from wnenrich.toolkit.spelling import BASE, Table, extend, hashes_of, number_of, spell
 
 _FILTER_BITS = 23
 _GAP = ord("_")
@@ -27,9 +27,8 @@ class Matches(NamedTuple):
 class PhraseFinder:
     def __init__(self, forms: list[str]) -> None:
         self.forms = spell(forms)
-        self._table = Table(hashes_of(self.forms))
-        self._form_of_number = np.zeros(len(forms) + 1, np.intp)
-        self._form_of_number[self._table.numbers] = np.arange(len(forms))
+        self._table = Table.of(hashes_of(self.forms))
+        self._firsts = self._table.firsts()
         # A bit for the hash of each prefix of a form, so that most searches end at their second token.
         self._prefixes = np.zeros(1 << _FILTER_BITS - 3, np.uint8)
         _mark_prefixes(self.forms.offsets, self.forms.values, self._prefixes)
@@ -38,9 +37,9 @@ class PhraseFinder:
         """The longest match at each place, from left to right, without overlaps. `lower` spells the words."""
         found = np.empty((len(tokens.word_ids) // 2, 3), np.int32)
         columns = tokens.offsets, tokens.starts, tokens.ends, tokens.word_ids, lower.offsets, lower.values
-        count = _match(*columns, hashes_of(lower), self._prefixes, self._table.slots, found)
+        count = _match(*columns, hashes_of(lower), self._prefixes, self._table, found)
         starts, ends, numbers = found[:count].T
-        return Matches(starts, ends, self._form_of_number[numbers])
+        return Matches(starts, ends, self._firsts[numbers - 1])
 
 
 @kernel
@@ -75,7 +74,7 @@ def _match(
     codes: Array,
     hashes: Array,
     prefixes: Array,
-    slots: Array,
+    table: Table,
     found: Array,
 ) -> int:
     count = 0
@@ -91,7 +90,7 @@ def _match(
                 digest = extend(digest, codes, word_offsets[word_ids[last]], word_offsets[word_ids[last] + 1])
                 if not _is_prefix(prefixes, digest):
                     break
-                number = slots[slot_of(slots, digest), 1]
+                number = number_of(table, digest)
                 if number:
                     after = last + 1
                     found[count, 0], found[count, 1], found[count, 2] = first, after, number
