@@ -8,6 +8,7 @@ import kar_reader
 import wnenrich
 from helpers import folder_from
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # For child processes: tiny models only lose by threads.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -59,12 +60,7 @@ def dev_file(data, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bundled():
-    try:
-        return kar_reader.Reader.load()
-    except wnenrich.InputError as error:
-        if "could not be downloaded" not in str(error):
-            raise
-        pytest.skip("the bundled reader's vectors need a download")
+    return kar_reader.Reader.load()
 
 
 def pytest_sessionfinish(session):

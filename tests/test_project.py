@@ -48,9 +48,10 @@ def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it
 
 
 STEPS = {
-    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator collection chains interop cli",
-    "kar_reader": "process metrics config hardware data layers models spans checkpoint answering reader "
-    "training report cli",
+    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator flat collection "
+    "chains interop cli",
+    "kar_reader": "process settings data decoding metrics predictions card models backends reader "
+    "training experiments cli",
 }
 
 

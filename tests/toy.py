@@ -2,17 +2,22 @@
 
 import random
 
+import msgspec
+import numpy as np
 import torch
 
 import wnenrich
 from helpers import pretrained_tokenizer, write_squad
-from kar_reader.config import preset
+from kar_reader.backends.pytorch import to_tensors
+from kar_reader.data.batch import Inputs
 from kar_reader.data.collate import Collator
-from kar_reader.data.encoder import Encoder
 from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.vectors import load_vectors
-from kar_reader.models import build_model
+from kar_reader.data.windows import reading_windows
+from kar_reader.models import build_model, preset
+from kar_reader.models.encoders import fetch_encoder
+from wnenrich import toolkit
 
 ANIMALS = ["otter", "horse", "crow", "wolf", "goat", "shark"]
 FOODS = ["fish", "hay", "corn", "meat", "grass", "squid"]
@@ -58,18 +63,61 @@ def write_encoder(folder, kind, tokenizer, **changes):
     return folder
 
 
+def usable(model, settings):
+    """Those of the settings that this model has, and its name."""
+    return {name: value for name, value in settings.items() if name in preset(model).flat()} | {"model": model}
+
+
+def new_model(config, vectors=None, encoder=None):
+    inputs, pretrained = msgspec.convert(config.flat(), Inputs), encoder and fetch_encoder(str(encoder))
+    wordnet = wnenrich.WordNet() if inputs.synonymy_embedding else None
+    lexicon = Lexicon(inputs, vectors and load_vectors(str(vectors)), None, wordnet, pretrained and pretrained.config)
+    torch.manual_seed(0)
+    model = build_model(config, lexicon).eval()
+    if pretrained:
+        model.network.load_state_dict(pretrained.network.state_dict())
+    return model, lexicon
+
+
 def tiny_model(name, vectors, encoder=None, **changes):
     """In float64, with every weight random, so that no term hides behind a zero."""
-    config = preset(name).with_changes(TINY | changes)
-    wordnet = wnenrich.WordNet() if config.synonymy_embedding else None
-    lexicon = Lexicon(config, load_vectors(str(vectors)), None, wordnet, encoder and Encoder.fetch(str(encoder)))
-    torch.manual_seed(0)
-    model = build_model(config, lexicon.vector_size, lexicon.encoder).double().eval()
-    for weights in model.parameters():
+    model, lexicon = new_model(preset(name).with_changes(usable(name, TINY) | changes), vectors, encoder)
+    for weights in model.double().parameters():
         torch.nn.init.normal_(weights, std=0.3)
     return model, lexicon
 
 
+def examples_of(pairs, chi=3):
+    """By way of each pair's own lists, which the package's code does not use."""
+    from wnenrich.links.columns import Links
+    from wnenrich.text.tokens import Tokens
+
+    passages = {id(pair.passage): pair.passage for pair in pairs}
+    records = [
+        wnenrich.Record(
+            text.text, [wnenrich.Question(p.question.text, p.id, p.answers) for p in pairs if p.passage is text]
+        )
+        for text in passages.values()
+    ]
+    texts = [*passages.values(), *(pair.question for pair in pairs)]
+
+    def joined(name):
+        return np.concatenate([getattr(text, name) for text in texts])
+
+    tokens = Tokens(
+        toolkit.offsets_of([len(text) for text in texts]),
+        joined("starts"),
+        joined("ends"),
+        *toolkit.number(word for text in texts for word in text.tokens),
+        *toolkit.number(tag for text in texts for tag in text.tags),
+        None if texts[0].heads is None else joined("heads"),
+    )
+    offsets = toolkit.offsets_of([len(row) for text in texts for row in text.z])
+    columns = {name: np.concatenate([text.links[name].values for text in texts]) for name in texts[0].links}
+    return Examples.of([wnenrich.Annotations(records, tokens, Links(offsets, columns))], chi)
+
+
 def batch_of(pairs, lexicon, chi=3, **options):
-    examples = Examples(pairs, chi)
-    return Collator(examples, lexicon)(examples.reading_windows(lexicon.config.window), **options)
+    examples = examples_of(pairs, chi)
+    batch = Collator(examples, lexicon)(reading_windows(examples, lexicon.inputs.window), **options)
+    return to_tensors(batch, torch.device("cpu"))

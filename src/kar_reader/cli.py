@@ -1,9 +1,11 @@
 """The `kar_reader` command."""
 
 import dataclasses
+import gc
 import json
 import os
 import sys
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +14,8 @@ import typer
 import kar_reader
 from kar_reader.process import tune_process
 from wnenrich import SettingsError, require
-from wnenrich.terminal import Index, new_app, progress_bar, run, with_input_options
+from wnenrich.terminal import Force, Index, new_app, progress_bar, run, say, with_input_options
+from wnenrich.toolkit import printable
 
 app = new_app("Train and run readers that answer questions with the help of WordNet links.")
 
@@ -21,7 +24,10 @@ Vectors = Annotated[
     typer.Option(help="A GloVe, word2vec or fastText file, a spaCy pipeline or a Hugging Face model."),
 ]
 Spacy = Annotated[str | None, typer.Option(metavar="PIPELINE", help="The spaCy pipeline that annotates raw text.")]
-Device = Annotated[str | None, typer.Option(help="[default: cuda where there is one, else cpu]")]
+Device = Annotated[
+    str | None, typer.Option(help="[default: cuda where there is one, else cpu; cpu for an exported run]")
+]
+BatchSize = Annotated[int | None, typer.Option(help="Windows to read at a time. [default: by their length]")]
 Run = Annotated[Path | None, typer.Option(help="A run folder. [default: the bundled reader]")]
 Alternatives = Annotated[int, typer.Option(help="How many of the next best spans to give as well.")]
 
@@ -37,11 +43,15 @@ def _assignments(items: list[str] | None, option: str) -> dict[str, str]:
 @with_input_options
 def train(
     data: Annotated[Path, typer.Argument(metavar="TRAIN", help="An annotated file, or any that wnenrich reads.")],
-    dev: Annotated[Path, typer.Option(help="The questions that choose the best checkpoint.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The run folder to make.")],
+    dev: Annotated[
+        Path | None, typer.Option(help="The questions that choose the best checkpoint. [default: a tenth of TRAIN]")
+    ] = None,
     model: Annotated[
         str | None,
-        typer.Option(help="kar-small, kar, kar-encoder, mpcm, bidaf-gru or bidaf-lstm. [default: kar-small]"),
+        typer.Option(
+            help="kar-small, kar, kar-narrow, kar-encoder, mpcm, bidaf-gru or bidaf-lstm. [default: kar-small]"
+        ),
     ] = None,
     encoder: Annotated[
         str | None, typer.Option(help="For kar-encoder: a Hugging Face text encoder's name or folder.")
@@ -51,7 +61,7 @@ def train(
     chi: Annotated[int | None, typer.Option(help="[default: the annotated file's, else 3]")] = None,
     seed: int | None = None,
     fraction: Annotated[float | None, typer.Option(help="The share of the passages to train on.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Pause after this long.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")] = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
@@ -65,13 +75,14 @@ def train(
     reading: dict[str, Any],
 ) -> None:
     """Train a reader, and print the metrics of its best checkpoint."""
-    from kar_reader.config import check_names, read_toml
+    from kar_reader.settings import read_toml
 
     named: dict[str, Any] = {"model": model, "vectors": vectors, "epochs": epochs, "chi": chi, "seed": seed}
     named |= {"encoder": encoder, "fraction": fraction, "minutes": minutes}
     settings = (read_toml(config) if config else {}) | _assignments(changes, "--set")
     settings |= {name: value for name, value in named.items() if value is not None}
-    check_names(settings)
+    if reserved := settings.keys() & signature(kar_reader.train).parameters.keys():
+        raise SettingsError(f"There is no setting {min(reserved)!r}. docs/training.md lists the settings.")
     with progress_bar("Training") as progress:
         best = kar_reader.train(
             data,
@@ -94,7 +105,9 @@ def train(
 @with_input_options
 def predict(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="An annotated file, or any that wnenrich reads.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help='The JSON file to write: {"id": "answer"}.')],
+    out: Annotated[
+        str, typer.Option("--out", "-o", help='The JSON to write, {"id": "answer"}: a file, a folder/ or -.')
+    ],
     runs: Annotated[
         list[Path] | None,
         typer.Option("--run", help="A run folder; several are averaged. [default: the bundled reader]"),
@@ -105,27 +118,30 @@ def predict(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
+    batch_size: BatchSize = None,
+    force: Force = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Answer every question of a file."""
-    from wnenrich.toolkit import write_whole
+    from kar_reader.predictions import predictions_json, predictions_output
 
+    output = predictions_output(out, source, runs or [], force)
     options: dict[str, Any] = {"device": device, "vectors": vectors, "spacy": spacy, "wordnet": wordnet}
-    readers = [kar_reader.Reader.load(run, **options) for run in runs or ()] or [kar_reader.Reader.load(**options)]
-    reader = kar_reader.Ensemble(readers)
-    with write_whole(out, inputs=(source,)) as file, progress_bar("Answering") as progress:
-        answers = reader.predict(source, alternatives=alternatives, progress=progress, **reading)
-        shown = {name: dataclasses.asdict(a) if details or alternatives else a.text for name, a in answers.items()}
-        file.write(json.dumps(shown, ensure_ascii=False, indent=1).encode())
-    print(f"Wrote {len(answers):,} answers to {out}")
+    readers = [kar_reader.Reader.load(run, batch_size=batch_size, **options) for run in runs or [None]]  # type: ignore[list-item]
+    with progress_bar("Answering") as progress:
+        answers = kar_reader.Ensemble(readers).predict(source, alternatives=alternatives, progress=progress, **reading)
+    shown = {name: dataclasses.asdict(a) if details or alternatives else a.text for name, a in answers.items()}
+    output.write(predictions_json(shown))
+    if output.is_file:
+        say(f"Wrote {len(answers):,} answers to {output.path}")
 
 
 @app.command()
 @with_input_options
 def evaluate(
     gold: Annotated[Path, typer.Argument(help="The questions with their answers, in any file that wnenrich reads.")],
-    predictions: Annotated[Path, typer.Argument(help='JSON: {"id": "answer"}.')],
+    predictions: Annotated[Path, typer.Argument(help='What predict wrote, or any JSON like {"id": "answer"}.')],
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -144,39 +160,60 @@ def ask(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
+    batch_size: BatchSize = None,
 ) -> None:
     """Answer one question. An empty line means "no answer"."""
-    reader = kar_reader.Reader.load(run, device=device, vectors=vectors, spacy=spacy, wordnet=wordnet)
+    reader = kar_reader.Reader.load(
+        run, device=device, batch_size=batch_size, vectors=vectors, spacy=spacy, wordnet=wordnet
+    )
     answer = reader.answer(passage, question, alternatives=alternatives)
     if as_json:
         print(json.dumps(dataclasses.asdict(answer)))
     else:
-        print(*(found.text for found in (answer, *answer.alternatives)), sep="\n")
+        lines = "\n".join(found.text for found in (answer, *answer.alternatives))
+        print(printable(lines) if sys.stdout.isatty() else lines)
+
+
+@app.command()
+@with_input_options
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    dev: Annotated[Path | None, typer.Option(help="The questions to try int8 on. [default: the run's]")] = None,
+    vectors: Vectors = None,
+    spacy: Spacy = None,
+    wordnet: Index = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Add an ONNX graph to a run, after which it answers without torch."""
+    print(json.dumps(kar_reader.export(run, dev=dev, reading=reading, vectors=vectors, spacy=spacy, wordnet=wordnet)))
 
 
 @app.command()
 @with_input_options
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders. Several overlay.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The HTML page to write.")],
+    out: Annotated[str, typer.Option("--out", "-o", help="The HTML page to write, a folder/, or -.")],
     dev: Annotated[Path | None, typer.Option(help="The questions to report on. [default: the first run's]")] = None,
     ids: Annotated[list[str] | None, typer.Option("--id", help="A question whose similarity matrix to show.")] = None,
     vectors: Vectors = None,
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
+    force: Force = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Write a page with learning curves, scores by answer length, similarity matrices and the worst errors."""
-    page = require("kar_reader.report.page", "reader")
-    page.report(
-        runs, out, dev=dev, ids=ids or (), reading=reading, device=device, vectors=vectors, spacy=spacy, wordnet=wordnet
-    )
-    print(f"Wrote {out}")
+    options = {"device": device, "vectors": vectors, "spacy": spacy, "wordnet": wordnet}
+    page = require("kar_reader.experiments.report", "reader")
+    written = page.report(runs, out, dev=dev, ids=ids or (), reading=reading, force=force, **options)
+    if out != "-":
+        say(f"Wrote {written}")
 
 
 @app.command()
+@with_input_options
 def sweep(
     grid: Annotated[Path, typer.Argument(help="A TOML file of seeds and settings.")],
     data: Annotated[Path, typer.Option("--train", help="The training file, annotated at the largest chi.")],
@@ -188,18 +225,25 @@ def sweep(
     spacy: Spacy = None,
     wordnet: Index = None,
     device: Device = None,
+    force: Force = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Train every variant with every seed, going on from where it stopped, and compare them."""
-    comparison, sweeps = (require(f"kar_reader.{name}", "reader") for name in ("report.comparison", "training.sweep"))
+    comparison, sweeps = (require(f"kar_reader.experiments.{name}", "reader") for name in ("comparison", "sweep"))
     files = {"dev": dev} | {name: path for name, path in _assignments(tests, "--test").items() if name != "dev"}
-    results = sweeps.run_sweep(sweeps.Grid.read(grid), data, files, out, device=device, spacy=spacy, wordnet=wordnet)
-    if results:
-        print(comparison.write_comparison(results, out), end="")
+    planned, outputs = sweeps.Grid.read(grid), comparison.comparison_files(out, force)
+    if results := sweeps.run_sweep(planned, data, files, out, reading, device=device, spacy=spacy, wordnet=wordnet):
+        say(comparison.write_comparison(results, outputs).rstrip())
 
 
 def main() -> None:
     tune_process()
+    gc.set_threshold(200_000)  # Imports and answers make many objects, and next to no garbage.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # Or it lists each weight that an encoder leaves unused.
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    run(app, "wnenrich", "kar_reader")
+    try:
+        run(app, "wnenrich", "kar_reader")
+    finally:
+        gc.freeze()

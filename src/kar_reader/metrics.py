@@ -1,27 +1,24 @@
 """Exact match and F1, as SQuAD 1.1 and 2.0 define them."""
 
 import json
+import logging
 import re
-import string
+import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from os import PathLike
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import wnenrich
-from wnenrich import InputError
+from kar_reader.data.repairs import report_reading
+from wnenrich import InputError, scored_words
+from wnenrich.toolkit import PathLike
 
 Gold = Mapping[str, list[str]]
 Score = tuple[float, float]
 
-_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
-_ARTICLE = re.compile(r"\b(?:a|an|the)\b")
+_SHAPE = 'It should be JSON of the form {"id": "answer"}.'
 _ADVERSARIAL = re.compile(r"(.+)-high-conf-turk\d+")
-
-
-def words(answer: str) -> list[str]:
-    return _ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split()
 
 
 def _f1(predicted: list[str], gold: list[str]) -> float:
@@ -31,7 +28,7 @@ def _f1(predicted: list[str], gold: list[str]) -> float:
 
 def score_answer(prediction: str, answers: list[str], version_2: bool) -> Score:
     """Exact match and F1, from 0 to 1, against the best of the answers."""
-    predicted, golds = words(prediction), [words(answer) for answer in answers]
+    predicted, golds = scored_words(prediction), [scored_words(answer) for answer in answers]
     if version_2:
         golds = [gold for gold in golds if gold]
         if not golds:
@@ -77,34 +74,58 @@ def score(gold: Gold, predictions: Mapping[str, str]) -> dict[str, Any]:
     return result | {name: mean(group) for name, group in groups.items() if group}
 
 
-def read_gold(path: str | PathLike[str], **reading: Any) -> dict[str, list[str]]:
-    """The answers of each labelled question, in any file that wnenrich reads."""
-    questions: Iterable[wnenrich.Pair | wnenrich.Question]
-    if Path(path).is_dir():  # Of annotated files.
-        questions = wnenrich.read(path)
+def read_gold(path: PathLike, **reading: Any) -> dict[str, list[str]]:
+    """The answers of each labelled question, in any file that wnenrich reads. Says what reading it repaired."""
+    return {name: [answer.text for answer in answers] for name, answers in _gold_answers(path, reading).items()}
+
+
+def _gold_answers(path: PathLike, reading: Mapping[str, Any]) -> dict[str, list[wnenrich.Answer]]:
+    if Path(path).is_dir() and wnenrich.is_annotated(path):
+        records = [record for chunk in wnenrich.read_flat(path) for record in chunk.records]
     else:
-        questions = (question for record in wnenrich.read_records(path, **reading) for question in record.questions)
-    gold = {str(q.id): [answer.text for answer in q.answers] for q in questions if q.answers is not None}
+        records = list(corpus := wnenrich.read_records(path, **reading))
+        report_reading(corpus)
+    gold = {str(q.id): q.answers for record in records for q in record.questions if q.answers is not None}
     if not gold:
         raise InputError(f"{path} has no answers to score against. Name a labelled file first.")
     return gold
 
 
-def read_predictions(path: str | PathLike[str]) -> dict[str, str]:
-    shape = 'It should be JSON of the form {"id": "answer"}.'
+def read_predictions(path: PathLike) -> dict[str, str]:
+    """What `predict` writes, with or without details. "-" is standard input."""
     try:
-        predictions = json.loads(Path(path).read_bytes())
+        stored = json.loads(sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"Cannot read the predictions in {path}: {error}. {shape}") from None
-    if not isinstance(predictions, dict) or not all(isinstance(text, str) for text in predictions.values()):
-        raise InputError(f"{path} does not hold predictions. {shape}")
-    return predictions
+        raise InputError(f"Cannot read the predictions in {path}: {error}. {_SHAPE}") from None
+    return answer_texts(stored, str(path))
 
 
-def evaluate(
-    gold: str | PathLike[str], predictions: str | PathLike[str] | Mapping[str, str], **reading: Any
-) -> dict[str, Any]:
+def answer_texts(predictions: Any, name: str) -> dict[str, str]:
+    """Each prediction is a text, an `Answer`, or an `Answer` as JSON."""
+    if isinstance(predictions, Mapping):
+        texts = {
+            str(key): found.get("text") if isinstance(found, dict) else getattr(found, "text", found)
+            for key, found in predictions.items()
+        }
+        if all(isinstance(text, str) for text in texts.values()):
+            return texts  # type: ignore[return-value]
+    raise InputError(f"{name} does not hold predictions. {_SHAPE}")
+
+
+def evaluate(gold: PathLike, predictions: PathLike | Mapping[str, Any], **reading: Any) -> dict[str, Any]:
     """Score predictions, a file or a mapping from id to answer. `reading` goes to `wnenrich.read_records`."""
-    if not isinstance(predictions, Mapping):
-        predictions = read_predictions(predictions)
-    return score(read_gold(gold, **reading), predictions)
+    texts = answer_texts(predictions, "This") if isinstance(predictions, Mapping) else read_predictions(predictions)
+    answers = _gold_answers(gold, reading)
+    if answers.keys().isdisjoint(texts):
+        found = f"has {next(iter(texts))!r:.60}" if texts else "has none"
+        raise InputError(
+            f"The predictions share no id with {gold}: it has {next(iter(answers))!r:.60}, and the other {found}. "
+            "Check that they are for this file, and that both commands got the same --id-column."
+        )
+    if lost := sum(answer.answer_start is None for own in answers.values() for answer in own):
+        logging.getLogger("kar_reader").warning(
+            f"Gold answers that are not in their passages: {lost:,}. They are scored all the same, though a reader "
+            "can only quote its passage. If they are many, check --answer-column."
+        )
+    result = score({name: [answer.text for answer in own] for name, own in answers.items()}, texts)
+    return result | {"answers_not_in_passage": lost}

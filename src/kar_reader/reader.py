@@ -1,39 +1,38 @@
 """Trained models that answer questions on raw text, alone or together."""
 
+import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from kar_reader.answering import Answer, Questions, choose
-from kar_reader.checkpoint import BUNDLED, Card, Tensors, load_checkpoint
-from kar_reader.data.encoder import Encoder
+import wnenrich
+from kar_reader.backends.base import Backend, Reading
+from kar_reader.backends.exported import OnnxBackend, read_export
+from kar_reader.card import Card, load_checkpoint
+from kar_reader.data.annotating import Annotating
+from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
-from kar_reader.data.sources import Group, Source
-from kar_reader.data.vectors import load_vectors
-from kar_reader.hardware import choose_device
-from kar_reader.models import build_model
-from kar_reader.spans import average
-from wnenrich import InputError, Question, Record, Settings, SettingsError
+from kar_reader.data.pieces import TABLE_FILE, PieceVectors
+from kar_reader.data.questions import Questions, grouped, grouped_examples
+from kar_reader.data.repairs import report_reading
+from kar_reader.data.vectors import BUNDLED
+from kar_reader.decoding.answers import Answer, candidates_of, choose
+from kar_reader.decoding.distributions import Distributions, average
+from wnenrich import Error, InputError, Question, Record, SettingsError, require
+from wnenrich.toolkit import PathLike
 
-Place = str | PathLike[str]
+MOST_ALTERNATIVES = 1000
 
 
-class Ensemble:
-    """Readers that answer together, by the mean of their start and end probabilities."""
+class Answerer(ABC):
+    """What a reader and an ensemble both do."""
 
-    def __init__(self, readers: Sequence["Reader"]) -> None:
-        if not readers:
-            raise SettingsError("An ensemble needs at least one reader.")
-        if len(tokenizers := {reader.source.settings.tokenizer for reader in readers}) > 1:
-            raise InputError(
-                f"These runs split text into different tokens ({', '.join(sorted(tokenizers))}), so their "
-                "probabilities cannot be averaged. Choose runs that were trained with the same tokeniser."
-            )
-        self._readers = readers
+    @property
+    @abstractmethod
+    def members(self) -> Sequence["Reader"]: ...
 
     def answer(self, passage: str, question: str, *, alternatives: int = 0) -> Answer:
         """The likeliest answer, with as many of the next best spans as `alternatives` asks for."""
@@ -41,82 +40,144 @@ class Ensemble:
 
     def answer_all(self, pairs: Iterable[tuple[str, str]], *, alternatives: int = 0) -> list[Answer]:
         """As `answer` for each (passage, question), but in batches."""
-        records = []
+        records: list[Record] = []
         for passage, question in pairs:
             if not isinstance(passage, str) or not isinstance(question, str):
                 raise InputError("The passage and the question must be strings.")
-            records.append(Record(passage, [Question(question)]))
-        groups = self._read(lambda source: source.record_groups(records), alternatives)
-        return [answer for _, answers in groups for answer in answers]
+            if not records or records[-1].context != passage:
+                records.append(Record(passage, []))
+            records[-1].questions.append(Question(question))
+        return [answer for group in self._annotated(records) for answer in self._answers(group, alternatives)]
 
     def predict(
-        self, path: Place, *, alternatives: int = 0, progress: Callable[[int, None], None] | None = None, **reading: Any
+        self,
+        path: PathLike,
+        *,
+        alternatives: int = 0,
+        progress: Callable[[int, None], None] | None = None,
+        **reading: Any,
     ) -> dict[str, Answer]:
         """The answer to each question of a file, by id. `reading` goes to `wnenrich.read_records`."""
+        corpus = None if wnenrich.is_annotated(path) else wnenrich.read_records(path, **reading)
         found: dict[str, Answer] = {}
-        for ids, answers in self._read(lambda source: source.file_groups(path, **reading), alternatives):
-            found.update(zip(ids, answers, strict=True))
+        for group in self._stored(path) if corpus is None else self._annotated(corpus):
+            found.update(zip(group[0].ids, self._answers(group, alternatives), strict=True))
             if progress:
                 progress(len(found), None)
+        if corpus is not None:
+            report_reading(corpus, needs_labels=False)
         if not found:
-            raise InputError(f"{path} has no questions. If their field has another name, pass --question-column.")
+            raise InputError(f"{path} has no questions. Annotate its source again, with --question-column.")
         return found
 
-    def _read(
-        self, groups_of: Callable[[Source], Iterator[Group]], alternatives: int
-    ) -> Iterator[tuple[list[str], list[Answer]]]:
-        if alternatives < 0:
-            raise SettingsError(f"alternatives must be 0 or more, not {alternatives}.")
-        cards = [reader.card for reader in self._readers]
-        window, longest = min(card.config.window for card in cards), max(card.longest_answer for card in cards)
+    def _annotated(self, records: Iterable[Record]) -> Iterator[list[Questions]]:
+        """Groups of questions, each as every member annotates them."""
+        for group in grouped(records):
+            yield [Questions.of_records(group, member.annotating) for member in self.members]
+
+    def _stored(self, path: PathLike) -> Iterator[list[Questions]]:
+        for chunks in zip(*(member.annotating.stored(path) for member in self.members), strict=True):
+            whole = [
+                Examples.of([chunk], m.annotating.settings.chi) for chunk, m in zip(chunks, self.members, strict=True)
+            ]
+            for group in zip(*map(grouped_examples, whole), strict=True):
+                yield [Questions.of_examples(examples) for examples in group]
+
+    def _answers(self, group: list[Questions], alternatives: int) -> list[Answer]:
+        if not 0 <= alternatives <= MOST_ALTERNATIVES:
+            raise SettingsError(f"alternatives must be from 0 to {MOST_ALTERNATIVES:,}, not {alternatives}.")
+        cards = [member.card for member in self.members]
         thresholds = [card.threshold for card in cards if card.threshold is not None]
         threshold = float(np.mean(thresholds)) if thresholds else None
-        for groups in zip(*(groups_of(reader.source) for reader in self._readers), strict=True):
-            members = []
-            for reader, group in zip(self._readers, groups, strict=True):
-                questions = Questions(group, reader.lexicon, reader.source.settings.chi, window)
-                members.append(questions.distributions(reader.model, reader.card.threshold is not None))
-            distributions = average(members)
-            ranked = questions.ranked_spans(distributions, longest, 1 + alternatives)
-            yield groups[0].ids, choose(distributions, ranked, threshold, alternatives)
+        mean = average([member.distributions(questions) for member, questions in zip(self.members, group, strict=True)])
+        ranked = candidates_of(mean, group[0].passages, max(card.longest_answer for card in cards), 1 + alternatives)
+        return [choose(candidates, threshold, alternatives) for candidates in ranked]
 
 
-class Reader(Ensemble):
-    """One trained model.
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Reader(Answerer):
+    """One trained model. Safe to share between threads.
 
     >>> Reader.load().answer("Otters eat fish. Cows eat grass.", "What do otters eat?").text
     'fish'
     """
 
-    def __init__(self, card: Card, weights: Tensors, source: Source, lexicon: Lexicon, device: torch.device) -> None:
-        self.card, self.source, self.lexicon = card, source, lexicon
-        with torch.device("meta"):
-            self.model = build_model(card.config, lexicon.vector_size, lexicon.encoder)
-        self.model.load_state_dict(weights, assign=True)
-        self.model.to(device, torch.float32).eval()  # `to` also packs recurrent weights as cuDNN wants them.
-        super().__init__([self])
+    card: Card
+    annotating: Annotating
+    lexicon: Lexicon
+    backend: Backend
+
+    @property
+    def members(self) -> Sequence["Reader"]:
+        return [self]
 
     @classmethod
     def load(
         cls,
-        run: Place | None = None,
+        run: PathLike | None = None,
         *,
         device: str | None = None,
         precision: str = "auto",
-        vectors: Place | None = None,
-        spacy: Place | None = None,
-        wordnet: Place | None = None,
+        exported: bool = True,
+        batch_size: int | None = None,
+        vectors: PathLike | None = None,
+        spacy: PathLike | None = None,
+        wordnet: PathLike | None = None,
     ) -> "Reader":
         """The reader in a run folder or, by default, the bundled one.
 
-        `vectors`, `spacy` and `wordnet` say where what it was trained with is now, if that has moved.
+        An exported run answers through ONNX Runtime, unless `exported` is False or another device or a
+        precision is named.
+        batch_size: how many windows to read at a time. By default it follows from their length.
+        vectors, spacy, wordnet: where what it was trained with is now, if that has moved.
         """
-        weights, card = load_checkpoint(BUNDLED if run is None else Path(run))
-        moved = {name: str(place) for name, place in {"spacy": spacy, "wordnet": wordnet}.items() if place}
-        source = Source(Settings.from_dict(card.settings), card.config.window, **card.sources | moved)
-        config = card.config.with_changes({"precision": precision} | ({"vectors": str(vectors)} if vectors else {}))
-        table = load_vectors(str(config.vectors), card.vocabulary) if card.vectors_digest else None
-        if table:
-            card.check_vectors(table.digest, config.vectors)
-        lexicon = Lexicon.of(config, table, card.vocabulary, source, Encoder(card.encoder) if card.encoder else None)
-        return cls(card, weights, source, lexicon, choose_device(device))
+        if precision not in ("auto", "float32", "bfloat16"):
+            raise SettingsError(f"precision must be auto, float32 or bfloat16, not {precision!r}.")
+        if batch_size is not None and not 1 <= batch_size <= 10**6:
+            raise SettingsError(f"The batch size must be from 1 to 1,000,000, not {batch_size}.")
+        folder = run_folder(run)
+        if exported and device in (None, "cpu") and precision == "auto" and (export := read_export(folder)):
+            card, graph = export[0].card, export[1]
+            has_table = vectors is None and (folder / TABLE_FILE).is_file()
+            table = PieceVectors.unpacked(folder / TABLE_FILE) if has_table else card.vectors(vectors)
+            annotating = card.annotating(spacy, wordnet)
+            return cls(card, annotating, card.lexicon(table, annotating), OnnxBackend(graph, card, batch_size))
+
+        weights, card = load_checkpoint(folder)
+        require("torch", "reader")
+        from kar_reader.backends.hardware import choose_device
+        from kar_reader.backends.pytorch import TorchBackend, load_model
+
+        annotating = card.annotating(spacy, wordnet)
+        lexicon = card.lexicon(card.vectors(vectors), annotating)
+        model = load_model(weights, card, lexicon, choose_device(device))
+        return cls(card, annotating, lexicon, TorchBackend(model, lexicon, precision, batch_size))
+
+    def distributions(self, questions: Questions) -> Distributions:
+        try:
+            return Reading(questions, self.lexicon, self.backend).distributions(self.card.threshold is not None)
+        except FloatingPointError:
+            raise Error("This reader's scores are not finite, so its training diverged. Train it again.") from None
+
+
+class Ensemble(Answerer):
+    """Readers that answer together, by the mean of their start and end probabilities."""
+
+    def __init__(self, readers: Sequence[Reader]) -> None:
+        if not readers:
+            raise SettingsError("An ensemble needs at least one reader.")
+        if len(tokenizers := {reader.annotating.settings.tokenizer for reader in readers}) > 1:
+            raise InputError(
+                f"These runs split text into different tokens ({', '.join(sorted(tokenizers))}), so their "
+                "probabilities cannot be averaged. Choose runs that were trained with the same tokeniser."
+            )
+        self._readers = list(readers)
+
+    @property
+    def members(self) -> Sequence[Reader]:
+        return self._readers
+
+
+def run_folder(run: PathLike | None) -> Path:
+    """None is the bundled reader, and so is "bundled" unless there is such a folder."""
+    return BUNDLED if run is None or (str(run) == BUNDLED.name and not Path(run).exists()) else Path(run)

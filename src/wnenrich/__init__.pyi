@@ -2,6 +2,7 @@ from .annotator import Annotator as Annotator, annotate_file as annotate_file
 from .chains.explain import Explanation as Explanation, explain as explain, explain_link as explain_link
 from .chains.view import view as view
 from .collection import annotate_files as annotate_files
+from .flat import annotate_flat as annotate_flat, read_flat as read_flat
 from .formats.corpus import Corpus as Corpus, read_records as read_records
 from .formats.records import Answer as Answer, Question as Question, Record as Record, scored_words as scored_words
 from .formats.report import Report as Report
@@ -18,7 +19,7 @@ from .settings import (
     STOP_WORDS as STOP_WORDS,
     Settings as Settings,
 )
-from .store.pairs import Pair as Pair, Text as Text
+from .store.pairs import Annotations as Annotations, Pair as Pair, Text as Text
 from .store.parquet import (
     annotated_files as annotated_files,
     is_annotated as is_annotated,

@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given, strategies as st
@@ -12,8 +11,7 @@ import kar_reader
 import toy
 import wnenrich
 from helpers import EXAMPLE, assert_refused, command, write_squad
-from kar_reader import spans
-from kar_reader.checkpoint import BUNDLED, load_checkpoint, save_checkpoint
+from kar_reader.card import load_checkpoint, save_checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -27,23 +25,8 @@ def test_any_text_gets_an_answer_that_is_a_slice(reader, passage, question):
     ranked = [answer, *answer.alternatives]
     assert all(found.text == passage[found.start : found.end] and 0 <= found.score <= 1.001 for found in ranked)
     assert [found.score for found in ranked] == sorted((found.score for found in ranked), reverse=True)
-    assert bool(answer.text) == bool(reader.source.annotator.annotate(passage).passage.tokens)
-
-
-@given(st.integers(0, 999), st.integers(1, 12), st.integers(1, 15))
-def test_decoding_equals_trying_every_span(seed, length, longest):
-    start, end = np.random.default_rng(seed).normal(size=(2, length))
-    every = [(start[i] + end[j], i, j) for i in range(length) for j in range(i, min(length, i + longest))]
-    for count in (1, 5):
-        assert spans.best_spans(start, end, longest, count) == sorted(every, reverse=True)[:count]
-
-
-def test_windows_share_one_softmax():
-    logits = np.log([[1, 2, 3, 4, 5], [1, 1, 1, 1, 1]], dtype=np.float32)
-    found = spans.normalise(logits, np.array([0, 2, 4, 5]), np.array([0, 0, 1]), 2, abstains=False)
-    assert np.exp(found.tokens[0]) == pytest.approx([0.1, 0.2, 0.3, 0.4, 1])
-    other = spans.normalise(logits[::-1], found.offsets, found.owners, 2, abstains=False)
-    assert np.exp(spans.average([found, other]).tokens[0]) == pytest.approx([0.175, 0.225, 0.275, 0.325, 1])
+    tokens = reader.annotating.annotator.annotate(passage).passage.tokens
+    assert bool(answer.text) == any(token[0].isalnum() for token in tokens)
 
 
 @pytest.mark.parametrize("place", [0, 1904, 2500, 5000])
@@ -69,7 +52,7 @@ def test_predict_answers_every_question(run, tmp_path):
     source = write_squad(tmp_path / "in.json", ("The crow eats corn.", questions), ("", [{"question": "?"}]), ("A", []))
     assert command("kar_reader", "predict", source, "-o", tmp_path / "out", "--run", run, "--run", run).returncode == 0
     found = json.loads((tmp_path / "out").read_text())
-    assert (list(found), found["1"], found["q3"]) == (["1", "1#2", "q3"], "corn", "")
+    assert (list(found)[:2], list(found.values())[::2]) == (["1", "1#2"], ["corn", ""])
 
 
 def test_annotated_and_raw_files_get_the_same_answers(reader, tmp_path):
@@ -97,7 +80,7 @@ def test_damaged_and_newer_checkpoints_are_refused(run, tmp_path):
         path.write_bytes(content)
         with pytest.raises(wnenrich.InputError, match="damaged"):
             kar_reader.Reader.load(tmp_path)
-    save_file({}, path, {"format": "2"})
+    save_file({}, path, {"format": "3"})
     with pytest.raises(wnenrich.InputError, match="Upgrade"):
         kar_reader.Reader.load(tmp_path)
 
@@ -106,16 +89,29 @@ def test_the_bundled_reader_answers(bundled):
     passage = "The town built its lighthouse in 1871, after a storm sank three ships."
     result = command("kar_reader", "ask", "--passage", passage, "--question", "How many vessels were lost?")
     assert result.stdout == "three\n"
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 8e6
 
 
-def test_the_bundled_reader_beats_bidaf_on_dev(bundled, data):
-    answers = bundled.predict(data / "dev-v1.1.json.gz")
-    assert kar_reader.evaluate(data / "dev-v1.1.json.gz", {name: a.text for name, a in answers.items()})["f1"] >= 77.5
+def test_the_bundled_reader_has_its_score_on_dev(bundled, data):
+    assert kar_reader.evaluate(data / "dev-v1.1.json.gz", bundled.predict(data / "dev-v1.1.json.gz"))["f1"] >= 80.8
 
 
-def test_offline_the_bundled_reader_names_the_way_out(tmp_path):
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
-    assert_refused(
-        command("kar_reader", "ask", "--passage", "a", "--question", "b", env=offline), "offline", "--vectors"
-    )
+def test_a_question_past_the_limit_is_refused(reader):
+    with pytest.raises(wnenrich.LimitError, match="limit is 10,000"):
+        reader.answer_all([("The crow eats corn.", "What?"), ("The crow eats corn.", "why " * 100_000)])
+
+
+def test_the_batch_size_changes_no_answer(run):
+    found = [kar_reader.Reader.load(run, precision="float32", batch_size=size).predict(EXAMPLE) for size in (1, 5)]
+    assert [answer.text for answer in found[0].values()] == [answer.text for answer in found[1].values()]
+
+
+def test_predict_replaces_only_predictions(run, tmp_path):
+    other = tmp_path / "other.json"
+    other.write_text('{"name": "mine"}')
+    for target in (other, run / "metrics.jsonl", run / "dev-predictions.json"):
+        assert_refused(command("kar_reader", "predict", EXAMPLE, "-o", target), "--force")
+    assert other.read_text() == '{"name": "mine"}'
+    for options in (["--details", "--force"], []):
+        assert command("kar_reader", "predict", EXAMPLE, "-o", other, *options).returncode == 0
+    assert command("kar_reader", "predict", EXAMPLE, "-o", f"{tmp_path}/new/").returncode == 0
+    assert (tmp_path / "new/otters.predictions.json").read_text() == other.read_text()

@@ -12,10 +12,13 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 import plain_links
 import toy
 import wnenrich
-from kar_reader.data.collate import shuffled_batches
-from kar_reader.data.examples import Examples, window_starts
+from helpers import EXAMPLE
+from kar_reader.data.batching import shuffled_batches
+from kar_reader.data.examples import Examples
+from kar_reader.data.pieces import PieceVectors
 from kar_reader.data.vectors import load_vectors
-from kar_reader.training.setup import sample_passages
+from kar_reader.data.windows import training_windows, window_starts
+from kar_reader.training.splits import hold_out, sample_passages
 from wnenrich import Answer, Question, Record
 
 GLOVE = "cat 1 2\n. . . 3 4\nDog 5 6\ncat 7 8\n"
@@ -26,9 +29,10 @@ GLOVE = "cat 1 2\n. . . 3 4\nDog 5 6\ncat 7 8\n"
     [
         ("glove.txt", GLOVE.encode()),
         ("fasttext.vec", ("\ufeff4 2\r\n" + GLOVE.replace("\n", " \r\n") + "\r\n").encode()),
+        ("tabs.txt", b"cat\t1 2\n. . .\t3 4\nDog\t5\t6\n"),
         ("glove.txt.gz", gzip.compress(GLOVE.encode())),
     ],
-    ids=["glove", "fasttext", "gzip"],
+    ids=["glove", "fasttext", "tabs", "gzip"],
 )
 def test_text_vectors(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
@@ -47,7 +51,15 @@ def test_a_zip_with_several_members_asks_which(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"cat 1 2\ndog 3\n", b"cat one two\n", b"cat nan 1\n", b"1 2\ncat \x80\x01\n"]
+    "content",
+    [
+        b"",
+        b"cat 1 2\ndog 3\n",
+        b"cat one two\n",
+        b"cat 0.125\ndog 0.125 0.250\n",
+        b"cat nan 1\n",
+        b"1 2\ncat \x80\x01\n",
+    ],
 )
 def test_bad_vectors_are_named(tmp_path, content):
     (tmp_path / "bad.txt").write_bytes(content)
@@ -63,6 +75,9 @@ def test_a_transformers_word_is_the_mean_of_its_pieces(tmp_path):
     table = torch.tensor([[9.0], [1.0], [2.0]])
     save_file({"bert.embeddings.word_embeddings.weight": table}, tmp_path / "model.safetensors")
     assert load_vectors(str(tmp_path)).look_up(["otter", "ott", ""]).tolist() == [[1.5], [1], [0]]
+    save_file({"wte.weight": table.bfloat16()}, tmp_path / "model.safetensors")
+    (tmp_path / "packed").write_bytes(load_vectors(str(tmp_path)).packed())
+    assert PieceVectors.unpacked(tmp_path / "packed").look_up(["otter", "ott", ""])[:, 0] == pytest.approx([1.5, 1, 0])
 
 
 def test_spacy_vectors(tmp_path):
@@ -111,16 +126,17 @@ def test_controls_change_the_links_and_the_features_that_follow_from_them(annota
     assert (links["identical"], links["none"]) == ([[0, 1]], [])
     assert [0, 1] in links["random"] and [1, 3] not in links["random"] and len(links["random"]) == len(links["wordnet"])
     for name, batch in batches.items():
-        has_hop_count = batch.passage_features[0, :, -6:].any(1).nonzero().flatten().tolist()
+        has_hop_count = batch.passage.features[0, :, -6:].any(1).nonzero().flatten().tolist()
         assert has_hop_count == sorted({target for _, target in links[name]})
-        assert batch.passage_features[0, :, 5].nonzero().flatten().tolist() == [1]  # The same word.
+        assert batch.passage.features[0, :, 5].nonzero().flatten().tolist() == [1]  # The same word.
 
 
 def test_unusable_examples_are_counted(annotator):
     context = "one two three four five six seven eight nine ten " * 4 + "end"
     answers = [[Answer("end")], [Answer("absent")], None, [Answer(context)]]
     records = [Record(context, [*(Question("Q", None, each) for each in answers), Question("", None, [Answer("end")])])]
-    windows, unusable = Examples(list(annotator.annotate_records(records)), 3).training_windows(8, 0)
+    examples = toy.examples_of(list(annotator.annotate_records(records)))
+    windows, unusable = training_windows(examples, 8, np.random.default_rng(0))
     assert list(unusable.values()) == [1, 1, 1, 1]
     assert (windows.first.tolist(), windows.starts[0]) == ([7, -1, -1], 33)
 
@@ -132,5 +148,33 @@ def test_batches_hold_every_row_once_and_group_by_length():
     assert sum(lengths[rows].max() * len(rows) for rows in batches) < 1.05 * lengths.sum()
 
 
-def test_a_fraction_takes_whole_passages(pairs):
-    assert {len(sample_passages(pairs[:2], 0.01)), len(sample_passages(pairs, 1))} == {2, 4}
+def hundred_passages(annotator, title=lambda number: None):
+    records = [Record(f"Passage {n}.", [Question("A?"), Question("B?")], title(n)) for n in range(100)]
+    return Examples.of(wnenrich.annotate_flat(annotator, records), 3)
+
+
+def passages_of(examples):
+    return {examples.texts[text] for text in examples.passages}
+
+
+def test_a_fraction_takes_that_share_of_whole_passages_and_is_inside_any_larger_one(annotator):
+    small, large = (sample_passages(hundred_passages(annotator), share) for share in (0.1, 0.3))
+    assert (len(small), len(passages_of(small)), len(large)) == (20, 10, 60)
+    assert passages_of(small) < passages_of(large) != {f"Passage {n}." for n in range(30)}
+
+
+def test_whole_articles_are_held_out_where_there_are_enough(annotator):
+    kept, held = hold_out(hundred_passages(annotator, lambda number: f"Title {number // 5}"), 0.1)
+    assert (len(kept), len(held)) == (180, 20) and set(kept.titles) & set(held.titles) == {None}
+    kept, held = hold_out(hundred_passages(annotator, lambda number: "One title"), 0.1)
+    assert len(held) == 20 and not passages_of(kept) & passages_of(held)
+
+
+def test_examples_do_not_depend_on_how_the_input_was_cut(annotator):
+    records = list(wnenrich.read_records(EXAMPLE))
+    whole = Examples.of(wnenrich.annotate_flat(annotator, records), 2).take(np.arange(6))
+    chunks = [chunk for record in records for chunk in wnenrich.annotate_flat(annotator, [record])]
+    by_pairs = toy.examples_of(list(annotator.annotate_records(records)), 2)
+    for other in (Examples.of(chunks, 2), by_pairs):
+        fields = ({**vars(each), "asked": None, "titles": None} for each in (whole, other.take(np.arange(6))))
+        np.testing.assert_equal(*fields)

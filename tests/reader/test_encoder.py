@@ -12,20 +12,15 @@ import kar_reader
 import toy
 import wnenrich
 from helpers import assert_refused, command
-from kar_reader.checkpoint import load_checkpoint
-from kar_reader.config import preset
-from kar_reader.data.encoder import Encoder
-from kar_reader.data.lexicon import Lexicon
-from kar_reader.models import build_model
-from kar_reader.report.page import report
+from kar_reader.card import load_checkpoint
+from kar_reader.experiments.report import report
+from kar_reader.models import preset
 
 BERT, ROBERTA = "google-bert/bert-base-uncased", "FacebookAI/roberta-base"
 
 
 def fresh(folder, **changes):
-    encoder = Encoder.fetch(str(folder))
-    lexicon = Lexicon(preset("kar-encoder").with_changes(changes), None, None, None, encoder)
-    return build_model(lexicon.config, 0, encoder).eval(), lexicon
+    return toy.new_model(preset("kar-encoder").with_changes(changes), encoder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +42,7 @@ def roberta(tmp_path_factory):
 )
 def test_at_its_initial_weights_the_encoder_is_the_plain_model(tmp_path, pairs, kind, tokenizer, changes, takes_bias):
     model, lexicon = fresh(toy.write_encoder(tmp_path, kind, tokenizer, **changes))
-    assert lexicon.encoder.blueprint.takes_bias == takes_bias
+    assert lexicon.encoder.takes_bias == takes_bias
     plain = (transformers.T5EncoderModel if kind == "t5" else transformers.AutoModel).from_pretrained(tmp_path)
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     batch = toy.batch_of(pairs, lexicon)
@@ -69,7 +64,7 @@ def test_the_bias_is_where_the_subword_matrix_has_links(encoder, pairs):
         model.bias[:] = (torch.arange(3).view(3, 1, 1) * 10 + torch.arange(1, 7).view(6, 1)) / model.BIAS_GAIN
     bias = model.attention_bias(toy.batch_of(pairs, lexicon)).detach().round()
     for row, pair in enumerate(pairs):
-        encoding = lexicon.encoder.tokenizer.encode(pair.question.text, pair.passage.text)
+        encoding = lexicon.encoder.loaded_tokenizer.encode(pair.question.text, pair.passage.text)
         hops = wnenrich.subword_matrix(pair, encoding) + 1
         asked = hops * np.equal(encoding.sequence_ids, 0)[:, None]
         within = hops - asked
@@ -105,13 +100,13 @@ def test_a_question_that_leaves_no_room_is_refused(short, annotator):
 def test_special_tokens_in_a_text_stay_text(encoder, annotator):
     lexicon = fresh(encoder)[1]
     ids = toy.batch_of([annotator.annotate("Write [SEP] here.", "What?")], lexicon).subwords.ids
-    assert (ids == lexicon.encoder.tokenizer.token_to_id("[SEP]")).sum() == 2
+    assert (ids == lexicon.encoder.loaded_tokenizer.token_to_id("[SEP]")).sum() == 2
 
 
 def test_it_trains_resumes_and_answers_without_its_source(tmp_path, encoder, task, run):
     source, out = shutil.copytree(encoder, tmp_path / "encoder"), tmp_path / "run"
     files = task["train"], task["dev"]
-    options = {"model": "kar-encoder", "epochs": 40, "learning_rate": 3e-3, "window": 32, "evaluate_every": 1000}
+    options = {"model": "kar-encoder", "epochs": 40, "learning_rate": 5e-3, "window": 32, "evaluate_every": 1000}
     best = kar_reader.train(*files, tmp_path / "unbroken", encoder=str(source), **options)
     assert best["dev"]["f1"] > 90
     kar_reader.train(*files, out, encoder=str(source), minutes=1e-9, **options)
@@ -141,7 +136,7 @@ def test_mistakes_are_refused(tmp_path, encoder, task):
         ({"encoder": str(tmp_path)}, "no config.json"),
         ({"encoder": str(encoder), "window": 512}, "512 positions"),
         ({"encoder": str(encoder), "model": "kar-small"}, "--model kar-encoder"),
-        ({"encoder": str(encoder), "vectors": "glove.txt"}, "no choice of vectors"),
+        ({"encoder": str(encoder), "vectors": "glove.txt"}, "does not use 'vectors'"),
     ]:
         with pytest.raises(wnenrich.Error, match=message):
             kar_reader.train(task["train"], task["dev"], tmp_path / "run", **{"model": "kar-encoder"} | changes)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import kar_reader
-from helpers import EXAMPLE, assert_refused, command, python
+from helpers import EXAMPLE, assert_refused, command
 from kar_reader import metrics
 
 
@@ -34,11 +34,41 @@ def test_the_worst_case_is_over_a_questions_adversarial_versions():
     assert (found["worst_case"]["f1"], found["worst_case"]["questions"]) == (pytest.approx(200 / 3), 3)
 
 
-def test_scoring_needs_no_torch_and_the_rest_names_the_extra(tmp_path):
-    (tmp_path / "p.json").write_text('{"harbour-1": "1871"}')
-    without_torch = ["-c", "import sys; sys.modules['torch'] = None; import kar_reader.__main__"]
-    assert json.loads(python(*without_torch, "evaluate", EXAMPLE, tmp_path / "p.json").stdout)["missing"] == 5
-    assert_refused(python(*without_torch, "ask", "--passage", "a", "--question", "b"), "[reader]")
+def test_a_row_for_each_answer_scores_as_one_question(tmp_path):
+    rows = [f"a,Mara Quill saved it.,Who?,{answer}" for answer in ("Mara Quill", "Quill", "Mara")]
+    (tmp_path / "gold.csv").write_text("\n".join(["id,context,question,answer", *rows]))
+    found = kar_reader.evaluate(tmp_path / "gold.csv", {"a": "Quill"})
+    assert (found["f1"], found["questions"], found["missing"]) == (100, 1, 0)
+
+
+def test_details_are_scored_and_generated_ids_belong_to_their_questions(tmp_path):
+    for name, question in (("a", "What do otters eat?"), ("b", "Who eats fish?")):
+        (tmp_path / f"{name}.csv").write_text(f"text,question,answer\nOtters eat fish.,{question},Fish\n")
+    options = "--context-column", "text"
+    made = command(
+        "kar_reader", "predict", "-", "-o", "-", "--details", *options, input=(tmp_path / "a.csv").read_text()
+    )
+    assert "took their passage's case" in made.stderr
+    assert (
+        json.loads(command("kar_reader", "evaluate", tmp_path / "a.csv", "-", *options, input=made.stdout).stdout)["f1"]
+        == 100
+    )
+    assert_refused(
+        command("kar_reader", "evaluate", tmp_path / "b.csv", "-", *options, input=made.stdout), "share no id"
+    )
+
+
+def test_gold_answers_outside_their_passages_are_counted(tmp_path, caplog):
+    (tmp_path / "gold.csv").write_text("id,context,question,answer\na,Rain fell.,What?,snow\nb,Rain fell.,Did it?,fell")
+    found = kar_reader.evaluate(tmp_path / "gold.csv", {"a": "snow", "b": "Rain"})
+    assert (found["f1"], found["answers_not_in_passage"]) == (50, 1)
+    assert "not in their passages: 1" in caplog.text
+
+
+def test_a_file_without_labels_names_what_was_not_read(tmp_path):
+    (tmp_path / "gold.csv").write_text("id,context,question,gold\na,Rain fell.,What?,Rain")
+    with pytest.raises(kar_reader.metrics.InputError, match=r"no labels.*'gold'.*--answer-column"):
+        kar_reader.evaluate(tmp_path / "gold.csv", {"a": "Rain"})
 
 
 def test_swapped_arguments_are_refused():

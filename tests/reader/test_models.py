@@ -1,27 +1,25 @@
-import dataclasses
-
 import pytest
 import torch
 from torch.testing import assert_close
 
 import equations
 import toy
-from kar_reader.config import PRESETS
+from kar_reader.models import PRESETS
+from kar_reader.models.layers.embeddings import look_up
 from kar_reader.models.mpcm import Perspectives
-from kar_reader.spans import relative_logits, span_loss
+from kar_reader.training.losses import relative_logits, span_loss
 
 EXACT = {"rtol": 1e-8, "atol": 1e-9}
 
 
 @pytest.fixture(params=PRESETS)
 def any_model(request, vectors):
-    encoder = request.getfixturevalue("encoder") if PRESETS[request.param].encoder else None
+    encoder = request.getfixturevalue("encoder") if "encoder" in PRESETS[request.param].flat() else None
     return toy.tiny_model(request.param, vectors, encoder)
 
 
 def run(model, batch):
-    features = {name: value.double() for name, value in vars(batch).items() if "features" in name and value is not None}
-    return model(dataclasses.replace(batch, **features))
+    return model(batch.converted(lambda values: values.double() if values.is_floating_point() else values))
 
 
 def trimmed(output, row, pair):
@@ -33,7 +31,7 @@ def test_each_layer_of_kar_equals_the_papers_equations(pairs, vectors, annotator
     model, lexicon = toy.tiny_model("kar", vectors)
 
     def vector_of(word):
-        return lexicon.vectors.look_up([word])[0].double() if word.lower() in toy.WORDS else None
+        return torch.from_numpy(lexicon.vectors.look_up([word])[0]).double() if word.lower() in toy.WORDS else None
 
     def synonyms_of(word):
         return [other for other in annotator.wordnet.synonyms(word) if other.lower() in toy.WORDS]
@@ -59,7 +57,7 @@ def test_each_baseline_equals_its_papers_equations(pairs, vectors, name):
     output = run(model, toy.batch_of(pairs, lexicon))
 
     def columns(text):
-        found = lexicon.vectors.look_up(text.tokens).double()
+        found = torch.from_numpy(lexicon.vectors.look_up(text.tokens)).double()
         scaled = (found - found.mean(1, True)) / (found.var(1, correction=0, keepdim=True) + 1e-5).sqrt()
         return torch.where(found.any(1, True), scaled, model.vectors.unknown).T
 
@@ -83,8 +81,7 @@ def test_an_example_scores_the_same_alone_and_in_a_padded_batch(pairs, any_model
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
 def test_all_is_finite_with_no_links_no_vectors_and_no_question(annotator, any_model, precision):
-    lexicon = any_model[1]
-    model = toy.build_model(lexicon.config, lexicon.vector_size, lexicon.encoder)
+    model, lexicon = any_model[0].float().train(), any_model[1]
     batch = toy.batch_of([annotator.annotate("Of which", ""), annotator.annotate("!", "Who")], lexicon)
     assert batch.passage.links.numel() == batch.question.links.numel() == 0
     with torch.autocast("cpu", enabled=precision == torch.bfloat16):
@@ -105,3 +102,11 @@ def test_each_embedding_can_be_switched_off(pairs, vectors, embedding, width):
 
 def test_cosine_is_zero_on_a_zero_vector():
     assert not Perspectives(4)(torch.zeros(1, 2, 4), torch.ones(1, 1, 4)).any()
+
+
+def test_a_frequent_words_gradient_is_summed_in_float32():
+    table = torch.ones(2, 4, dtype=torch.bfloat16, requires_grad=True)
+    with torch.autocast("cpu"):
+        rows = look_up(table, torch.zeros(4, 256, dtype=torch.long))
+    rows.sum().backward()
+    assert rows.dtype == torch.bfloat16 and table.grad[0].tolist() == [1024] * 4  # In bfloat16 it stops at 256.

@@ -6,20 +6,26 @@ import time
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given, strategies as st
 from torch.testing import assert_close
 
 import kar_reader
 import toy
 import wnenrich
 from helpers import EXAMPLE, assert_refused, command
-from kar_reader.checkpoint import load_checkpoint
-from kar_reader.training import trainer
+from kar_reader.card import load_checkpoint
+from kar_reader.training import losses, schedule
 from kar_reader.training.run_folder import RunFolder
 from kar_reader.training.validation import best_threshold
 
 
 def state_of(run):
     return load_checkpoint(run / "state.safetensors")[0]
+
+
+def dev_answers(run):
+    return json.loads((run / "dev-predictions.json").read_text())
 
 
 def arguments(task, out, **changes):
@@ -63,8 +69,9 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, task):
     assert_close(state_of(tmp_path / "run"), state_of(tmp_path / "unbroken"), rtol=0, atol=0)
 
 
-def test_a_time_budget_stops_a_run_that_can_go_on(tmp_path, task, run):
+def test_a_time_budget_stops_a_run_that_can_go_on(tmp_path, task, run, caplog):
     assert kar_reader.train(out=tmp_path, **task, minutes=1e-9)["step"] == 1
+    assert "after 0.20 of 8 epochs, before the schedule's end" in caplog.text
     kar_reader.train(task["train"], task["dev"], tmp_path, resume=True, minutes=60)
     assert_close(state_of(tmp_path), state_of(run), rtol=0, atol=0)
 
@@ -89,11 +96,11 @@ def test_two_processes_train_as_one(tmp_path, task):
 
 
 def test_nan_stops_the_run_and_leaves_the_last_good_checkpoint(tmp_path, task, monkeypatch):
-    real, factors = trainer.span_loss, iter([1.0] * 7 + [float("nan")])
-    monkeypatch.setattr(trainer, "span_loss", lambda *inputs: real(*inputs) * next(factors))
+    real, factors = losses.span_loss, iter([1.0] * 7 + [float("nan")])
+    monkeypatch.setattr(losses, "span_loss", lambda *inputs: real(*inputs) * next(factors))
     with pytest.raises(wnenrich.Error, match=r"NaN.*step 8"):
         kar_reader.train(out=tmp_path, **task)
-    assert all(values.isfinite().all() for values in state_of(tmp_path).values())
+    assert all(np.isfinite(values).all() for values in state_of(tmp_path).values())
     assert kar_reader.Reader.load(tmp_path).answer("The crow eats corn.", "What?").text
 
 
@@ -127,7 +134,7 @@ def test_a_lower_chi_gives_the_run_of_a_file_made_at_that_chi(tmp_path, task, ru
     for name in ("train", "dev"):
         wnenrich.annotate_files([task[name]], tmp_path / name, annotator=wnenrich.Annotator(5))
     kar_reader.train(out=tmp_path / "run", **task | {"train": tmp_path / "train", "dev": tmp_path / "dev", "chi": 3})
-    assert kar_reader.evaluate(tmp_path / "dev", {}) == kar_reader.evaluate(task["dev"], {})
+    assert kar_reader.evaluate(tmp_path / "dev", dev_answers(run)) == kar_reader.evaluate(task["dev"], dev_answers(run))
     assert_close(state_of(tmp_path / "run"), state_of(run), rtol=0, atol=0)
 
 
@@ -142,7 +149,11 @@ def test_mistakes_are_refused(tmp_path, task, run):
         ({"model": "kar"}, "--spacy.*dependency_embedding=false"),
         ({"model": "karr"}, "no model 'karr'"),
         ({"epoch": 1}, "no setting 'epoch'"),
-        ({"model": "mpcm", "character_embedding": True}, "no choice of character_embedding"),
+        ({"model": "mpcm"}, "mpcm does not use 'attention_size'"),
+        ({"hidden_size": 1_000_000}, "hidden_size"),
+        ({"hidden_size": 8000}, "weights, and the limit"),
+        ({"resume": True}, "no run to resume"),
+        ({"out": run, "resume": True, "dev": task["train"]}, "another dev set"),
         ({"fraction": 2}, "fraction"),
         ({"out": run}, "in use already"),
         ({"out": run, "resume": True, "seed": 5}, "seed cannot change"),
@@ -152,3 +163,64 @@ def test_mistakes_are_refused(tmp_path, task, run):
             kar_reader.train(**{"out": tmp_path / "run"} | task | changes)
     assert (run / "model.safetensors").read_bytes() == before
     assert_refused(command("kar_reader", *arguments(task, tmp_path / "run"), "--set", "out=1"), "no setting 'out'")
+
+
+def test_fine_tuning_keeps_the_model_it_starts_from_unless_it_beats_it(tmp_path, task, run):
+    best = kar_reader.train(task["train"], out=tmp_path, start_from=run, epochs=2, learning_rate=5.0)
+    history = RunFolder(tmp_path).load_metrics()
+    assert best == history[0] and best["step"] == 0 and best["dev"]["f1"] > 95 > history[-1]["dev"]["f1"]
+    assert_close(load_checkpoint(tmp_path)[0], load_checkpoint(run)[0], rtol=0, atol=0)
+    assert len(wnenrich.read_records(tmp_path / "held-out.jsonl")) == 6
+
+
+def test_a_diverged_model_is_never_saved(tmp_path, task):
+    with pytest.raises(wnenrich.Error, match="diverged"):
+        kar_reader.train(out=tmp_path, **task | {"learning_rate": 1e11, "evaluate_every": 1})
+    assert not (tmp_path / "model.safetensors").exists()
+
+
+def test_settings_may_be_paths_and_numpy_scalars_but_not_another_models(tmp_path, task, vectors):
+    given = {"vectors": vectors, "epochs": np.int64(1), "learning_rate": np.float32(0.5), "features": np.True_}
+    kar_reader.train(out=tmp_path / "run", **task | given)
+    assert (
+        load_checkpoint(tmp_path / "run")[1].config.items() >= {"vectors": str(vectors), "learning_rate": 0.5}.items()
+    )
+    with pytest.raises(wnenrich.SettingsError, match="mpcm does not use 'links'"):
+        kar_reader.train(task["train"], task["dev"], tmp_path / "other", model="mpcm", links="wordnet")
+
+
+@given(st.integers(40, 5000), st.floats(0.06, 0.99), st.integers(1, 5000))
+def test_more_epochs_stretch_the_cycle_without_a_jump(total, share, more):
+    step, before = max(3, int(share * total)), schedule.cycle(total)
+    after = schedule.stretched(before, step, total + more)
+    rates = [schedule.rate_factor("cycle", after, place) for place in np.linspace(step, total + more, 20)]
+    assert rates[0] == pytest.approx(min(1, (1 - step / total) / 0.95))
+    assert rates == sorted(rates, reverse=True) and rates[-1] == 0
+
+
+def test_loaded_weights_do_not_follow_their_file(tmp_path, run):
+    path = tmp_path / "model.safetensors"
+    path.write_bytes((run / "model.safetensors").read_bytes())
+    reader, pair = kar_reader.Reader.load(tmp_path), ("The crow eats corn.", "What does the crow eat?")
+    before = reader.answer(*pair)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    assert reader.answer(*pair) == before
+
+
+def test_muon_multiplies_in_float32_where_the_model_does(tmp_path, task, monkeypatch):
+    seen, real = set(), torch.addmm
+    monkeypatch.setattr(
+        torch, "addmm", lambda *values, **options: seen.add(values[0].dtype) or real(*values, **options)
+    )
+    kar_reader.train(out=tmp_path, **task | {"epochs": 1})
+    assert seen == {torch.float32}
+
+
+def test_running_out_of_memory_names_the_way_out(tmp_path, task, monkeypatch):
+    def fail(*inputs):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(losses, "span_loss", fail)
+    with pytest.raises(wnenrich.Error, match="smaller --set batch_size"):
+        kar_reader.train(out=tmp_path, **task)

@@ -1,1 +1,1 @@
-"""From annotated pairs to tensors."""
+"""From questions to batches. NumPy only."""

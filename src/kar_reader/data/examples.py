@@ -1,132 +1,140 @@
-"""Annotated pairs as flat arrays, and the windows that a model reads them in."""
+"""Annotated questions as flat arrays."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, count
-from typing import NamedTuple
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from wnenrich import Pair, Text
-from wnenrich.toolkit import Array, offsets_of
+from wnenrich import Annotations, Question
+from wnenrich.toolkit import Array, offsets_of, ranges
 
 _OPEN_TAGS = "JJ JJR JJS NN NNP NNPS NNS RB RBR RBS RP VB VBD VBG VBN VBP VBZ"
 _OTHER_TAGS = "CC CD DT EX FW IN LS MD PDT POS PRP PRP$ SYM TO UH WDT WP WP$ WRB , . : $"
-PENN_TAGS = _OPEN_TAGS.split() + _OTHER_TAGS.split()
-N_TAGS = len(PENN_TAGS) + 1
-NO_ANSWER = -1
-
-_EMPTY_WINDOWS = 2  # For each question on a long passage, how many windows without its answer are trained on.
+_TAG_IDS = {tag: number for number, tag in enumerate(f"{_OPEN_TAGS} {_OTHER_TAGS}".split(), 1)}
+N_TAGS = len(_TAG_IDS) + 1
 
 
-class Windows(NamedTuple):
-    """Window i is tokens `starts[i]` to `starts[i] + lengths[i]` of the passage of pair `pairs[i]`.
+@dataclass(frozen=True)
+class Examples:
+    """Example i asks `asked[i]`, which is the text `questions[i]`, of the text `passages[i]`.
 
-    `first` and `last` are the answer's tokens, counted from the window's start, or NO_ANSWER.
+    Text t has the tokens `offsets[t]` to `offsets[t + 1]`, and token k the links `link_offsets[k]` to the next.
     """
 
-    pairs: Array
-    starts: Array
-    lengths: Array
-    first: Array
-    last: Array
+    asked: list[Question]
+    passages: Array
+    questions: Array
+    texts: list[str]
+    titles: list[str | None]  # For each text.
+    offsets: Array
+    words: list[str]
+    tokens: dict[str, Array]  # "words", "tags", "starts", "ends" and, if parsed, "heads".
+    link_offsets: Array
+    links: dict[str, Array]  # "z", "hops" and, if graded, "kinds" and "strengths".
 
-    def take(self, rows: Array) -> "Windows":
-        return Windows(*(column[rows] for column in self))
+    def __len__(self) -> int:
+        return len(self.asked)
+
+    def lengths(self, texts: Array) -> Array:
+        return self.offsets[texts + 1] - self.offsets[texts]
+
+    def span(self, text: int) -> slice:
+        return slice(self.offsets[text], self.offsets[text + 1])
+
+    def token_texts(self, text: int) -> list[str]:
+        return [self.words[word] for word in self.tokens["words"][self.span(text)]]
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[int, ...]]) -> "Windows":
-        return cls(*np.array(rows, np.int64).reshape(-1, len(cls._fields)).T)
+    def of(cls, chunks: Sequence[Annotations], chi: int) -> "Examples":
+        """The paper's links are cut to `chi` hops. Graded ones serve only the chi that they were made at."""
+        return cls.joined([cls._of_chunk(chunk, chi) for chunk in chunks])
+
+    @classmethod
+    def _of_chunk(cls, chunk: Annotations, chi: int) -> "Examples":
+        records, tokens = chunk.records, chunk.tokens
+        asked = [question for record in records for question in record.questions]
+        tag_ids = np.array([_TAG_IDS.get(tag, 0) for tag in tokens.tags], np.int32)
+        columns = {
+            "words": tokens.word_ids,
+            "tags": tag_ids[tokens.tag_ids],
+            "starts": tokens.starts,
+            "ends": tokens.ends,
+        }
+        link_offsets, links = chunk.links.offsets, chunk.links.columns
+        if "kinds" not in links and not (near := links["hops"] <= chi).all():
+            link_offsets, links = offsets_of(near)[link_offsets], {name: values[near] for name, values in links.items()}
+        return cls(
+            asked,
+            np.arange(len(records)).repeat([len(record.questions) for record in records]),
+            np.arange(len(records), len(records) + len(asked)),
+            [record.context for record in records] + [question.text for question in asked],
+            [record.title for record in records] + [None] * len(asked),
+            tokens.offsets,
+            tokens.words,
+            columns if tokens.heads is None else columns | {"heads": tokens.heads},
+            link_offsets,
+            links,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        if len(parts) == 1:
+            return parts[0]
+        numbers: dict[str, int] = {}
+        tokens = []
+        for part in parts:
+            renumbered = np.array([numbers.setdefault(word, len(numbers)) for word in part.words], np.int32)
+            tokens.append(part.tokens | {"words": renumbered[part.tokens["words"]]})
+        first_texts = offsets_of([len(part.texts) for part in parts])
+        return cls(
+            [question for part in parts for question in part.asked],
+            np.concatenate([part.passages + first for part, first in zip(parts, first_texts, strict=False)]),
+            np.concatenate([part.questions + first for part, first in zip(parts, first_texts, strict=False)]),
+            [text for part in parts for text in part.texts],
+            [title for part in parts for title in part.titles],
+            _joined_offsets([part.offsets for part in parts]),
+            list(numbers),
+            _joined_columns(tokens),
+            _joined_offsets([part.link_offsets for part in parts]),
+            _joined_columns([part.links for part in parts]),
+        )
+
+    def take(self, rows: Array) -> "Examples":
+        """Some of the examples. Texts and words are numbered as they occur, however the input was cut into chunks."""
+        texts, text_ids = _by_first_use(np.stack([self.passages[rows], self.questions[rows]], 1).ravel())
+        tokens = ranges(self.offsets[texts], self.lengths(texts))
+        words, word_ids = _by_first_use(self.tokens["words"][tokens])
+        link_counts = np.diff(self.link_offsets[self.offsets])[texts]
+        links = ranges(self.link_offsets[self.offsets[texts]], link_counts)
+        return dataclasses.replace(
+            self,
+            asked=[self.asked[row] for row in rows],
+            passages=text_ids[::2],
+            questions=text_ids[1::2],
+            texts=[self.texts[text] for text in texts],
+            titles=[self.titles[text] for text in texts],
+            offsets=offsets_of(self.lengths(texts)),
+            words=[self.words[word] for word in words],
+            tokens={name: values[tokens] for name, values in self.tokens.items()}
+            | {"words": word_ids.astype(np.int32)},
+            link_offsets=offsets_of(np.diff(self.link_offsets)[tokens]),
+            links={name: values[links] for name, values in self.links.items()},
+        )
 
 
-class Examples:
-    """Pair i has the texts `passages[i]` and `questions[i]`; text t has the tokens `offsets[t]` to `offsets[t + 1]`.
-
-    Token k links to the passage positions `z[link_offsets[k]:link_offsets[k + 1]]`, within `chi` hops.
-    """
-
-    def __init__(self, pairs: Sequence[Pair], chi: int) -> None:
-        self.pairs = pairs
-        texts: dict[int, Text] = {id(text): text for pair in pairs for text in (pair.passage, pair.question)}
-        numbers = dict(zip(texts, count()))
-        self.passages = np.array([numbers[id(pair.passage)] for pair in pairs], np.int64)
-        self.questions = np.array([numbers[id(pair.question)] for pair in pairs], np.int64)
-        every = texts.values()
-        self.offsets = offsets_of([len(text) for text in every])
-
-        word_ids: dict[str, int] = defaultdict(count().__next__)
-        self.word_ids = _ids(word_ids, (text.tokens for text in every))
-        self.words = list(word_ids)
-        self.tag_ids = _ids(defaultdict(int, zip(PENN_TAGS, count(1))), (text.tags for text in every))
-        parsed = all(text.heads is not None for text in every)
-        self.heads = _joined(text.heads for text in every) if parsed else None
-
-        hops = _joined(text.hops.values for text in every)
-        ends = offsets_of(_joined(text.z.offsets[1:] - text.z.offsets[:-1] for text in every))
-        self.link_offsets = offsets_of(hops <= chi)[ends]
-        self.z = _joined(text.z.values for text in every)[hops <= chi]
-        self.hops = hops[hops <= chi].astype(np.uint8)
-
-    def reading_windows(self, size: int) -> Windows:
-        """Overlapping windows that cover each passage, in order, marked with the pair's first placed answer."""
-        rows = []
-        for i, pair in enumerate(self.pairs):
-            length, (first, last) = min(size, len(pair.passage)), _span(pair)
-            for start in window_starts(len(pair.passage), size):
-                inside = start <= first and last < start + length
-                rows.append((i, start, length, *((first - start, last - start) if inside else (NO_ANSWER,) * 2)))
-        return Windows.of(rows)
-
-    def training_windows(self, size: int, seed: int) -> tuple[Windows, Counter[str]]:
-        """For each usable pair, a window with its answer and a few without. Also counts the unusable, by reason."""
-        random = np.random.default_rng(seed)
-        rows: list[tuple[int, ...]] = []
-        unusable: Counter[str] = Counter()
-        for i, pair in enumerate(self.pairs):
-            total, (first, last) = len(pair.passage), _span(pair)
-            length = min(size, total)
-            if reason := _why_unusable(pair, first, last - first + 1 > size):
-                unusable[reason] += 1
-                continue
-            if pair.answers:
-                low, high = max(0, last + 1 - length), min(first, total - length)
-                start = low if low == high else int(random.integers(low, high + 1))
-                rows.append((i, start, length, first - start, last - start))
-            empty = [start for start in window_starts(total, size) if last < start or start + length <= first]
-            if len(empty) > _EMPTY_WINDOWS:
-                empty = random.choice(empty, _EMPTY_WINDOWS, replace=False).tolist()
-            rows += [(i, start, length, NO_ANSWER, NO_ANSWER) for start in empty]
-        return Windows.of(rows), unusable
+def _by_first_use(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order of appearance, and each value's place among them."""
+    first_use = np.full(values.max(initial=-1) + 1, len(values))
+    np.minimum.at(first_use, values, np.arange(len(values)))
+    order = first_use.argsort()
+    return order[: np.count_nonzero(first_use < len(values))], order.argsort()[values]
 
 
-def window_starts(total: int, size: int) -> list[int]:
-    """Evenly spread windows that overlap by at least a quarter."""
-    if total <= size:
-        return [0] if total else []
-    steps = -(-(total - size) // (size * 3 // 4))
-    return [(total - size) * step // steps for step in range(steps + 1)]
+def _joined_offsets(parts: list[Array]) -> Array:
+    return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
 
 
-def _span(pair: Pair) -> tuple[int, int]:
-    for answer in pair.answers or ():
-        if answer.first_token is not None and answer.last_token is not None:
-            return answer.first_token, answer.last_token
-    return NO_ANSWER, NO_ANSWER
-
-
-def _why_unusable(pair: Pair, first: int, too_long: bool) -> str | None:
-    if pair.answers is None:
-        return "unlabelled"
-    if not len(pair.passage) or not len(pair.question):
-        return "with an empty passage or question"
-    if pair.answers and first == NO_ANSWER:
-        return "whose answer is not in the passage"
-    return "whose answer is longer than a window" if too_long else None
-
-
-def _ids(numbers: dict[str, int], texts: Iterable[list[str]]) -> Array:
-    return np.fromiter(map(numbers.__getitem__, chain.from_iterable(texts)), np.int32)
-
-
-def _joined(arrays: Iterable[Array | None]) -> Array:
-    return np.concatenate([np.zeros(0, np.uint8), *(array for array in arrays if array is not None)])
+def _joined_columns(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    shared = [name for name in parts[0] if all(name in part for part in parts)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in shared}

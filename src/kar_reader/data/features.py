@@ -2,42 +2,43 @@
 
 import numpy as np
 
+from kar_reader.data.batch import Texts
 from kar_reader.data.lexicon import N_SHAPES, WordTable
 from wnenrich.toolkit import Array
 
 N_HOP_COUNTS = 6  # 0 to 4, and 5 or more.
 N_FEATURES = N_SHAPES + 5 + N_HOP_COUNTS
+_ONE_HOT = np.eye(N_HOP_COUNTS + 1, N_HOP_COUNTS, dtype=np.float32)
 
 
-def match_features(
-    table: WordTable, words: tuple[Array, Array], masks: tuple[Array, Array], links: Array, hops: Array
-) -> list[Array]:
-    """The passages' features (b, n, N_FEATURES) and the questions'. `links` go from questions to passages.
+def match_features(table: WordTable, passage: Texts, question: Texts) -> list[Array]:
+    """The passages' features (b, n, N_FEATURES) and the questions'. Their words are numbered as in `table`.
 
     They are: the word's shape; whether the other text has the same word, as written and in lower case;
     one over the word's count in the passage, alone and where it matches; the same for its most selective
     link to the other text; and its fewest hops to the other text, one-hot.
     """
-    passage, question = words
-    real = masks[0][:, :, None] & masks[1][:, None, :]
-    written = (passage[:, :, None] == question[:, None, :]) & real
-    lower = table.lower_ids[passage]
-    same = (lower[:, :, None] == table.lower_ids[question][:, None, :]) & real
-    keys = np.where(masks[0], lower, -1) * len(lower) + np.arange(len(lower))[:, None]
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    rarities = 1 / counts[inverse].reshape(passage.shape), 1 / np.maximum(same.sum(axis=1), 1)
-    fan_out = np.bincount(links[0], minlength=question.size)[links[0]]
+    real = passage.mask[:, :, None] & question.mask[:, None, :]
+    written = (passage.words[:, :, None] == question.words[:, None, :]) & real
+    lower = table.lower_ids[passage.words]
+    same = (lower[:, :, None] == table.lower_ids[question.words][:, None, :]) & real
+    word_in_row = np.where(passage.mask, lower, -1) * len(lower) + np.arange(len(lower))[:, None]
+    _, inverse, counts = np.unique(word_in_row, return_inverse=True, return_counts=True)
+    rarities = 1 / counts[inverse].reshape(lower.shape), 1 / np.maximum(same.sum(axis=1), 1)
+    sources, targets = question.links
+    selectivity = 1 / np.bincount(sources)[sources]
+    hops = np.minimum(question.hops, N_HOP_COUNTS - 1).astype(int)
 
     sides = []
-    for ids, rarity, across, ends in zip(words, rarities, (2, 1), links[::-1], strict=True):
+    for texts, rarity, across, ends in zip((passage, question), rarities, (2, 1), (targets, sources), strict=True):
+        most_selective, nearest = np.zeros(texts.words.shape), np.full(texts.words.shape, N_HOP_COUNTS)
+        np.maximum.at(most_selective.ravel(), ends, selectivity)
+        np.minimum.at(nearest.ravel(), ends, hops)
         matched = same.any(axis=across)
-        selective = np.zeros(ids.size)
-        np.maximum.at(selective, ends, 1 / fan_out)
-        nearest = np.full(ids.size, N_HOP_COUNTS)
-        np.minimum.at(nearest, ends, np.minimum(hops, N_HOP_COUNTS - 1).astype(int))
-        columns = [written.any(axis=across), matched, rarity, rarity * matched, selective.reshape(ids.shape)]
-        one_hot = np.eye(N_HOP_COUNTS + 1, N_HOP_COUNTS, dtype=np.float32).take(nearest.reshape(ids.shape), axis=0)
-        sides.append(
-            np.concatenate([table.shapes.take(ids, axis=0), np.stack(columns, -1), one_hot], -1, dtype=np.float32)
-        )
+        features = np.empty((*texts.words.shape, N_FEATURES), np.float32)
+        features[..., :N_SHAPES] = table.shapes.take(texts.words, axis=0)
+        for column, values in enumerate([written.any(axis=across), matched, rarity, rarity * matched, most_selective]):
+            features[..., N_SHAPES + column] = values
+        features[..., -N_HOP_COUNTS:] = _ONE_HOT.take(nearest, axis=0)
+        sides.append(features)
     return sides

@@ -8,33 +8,33 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Protocol
 
 import numpy as np
-import torch
-from safetensors import SafetensorError, safe_open
-from tokenizers import Tokenizer
 
-from kar_reader.data.hub import model_file
+from kar_reader.data.pieces import STRAIGHT_QUOTES, TABLE_FILE, PieceVectors
 from wnenrich import InputError, require
-from wnenrich.toolkit import offsets_of
+from wnenrich.toolkit import Array
 
-_EMBEDDING_TABLE = re.compile(r"(^|\.)(word_embeddings|wte|embed_tokens|tok_embeddings|shared)\.weight$|^embeddings$")
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+BUNDLED = Path(__file__).parents[1] / "bundled"
+_FRACTION = re.compile(rb"-?\d\.\d{3,}(e-?\d+)?|")
 
 
 class Vectors(Protocol):
     size: int
     digest: str
+    revision: str | None  # Of a model on the hub.
 
-    def look_up(self, words: list[str]) -> torch.Tensor:
+    def look_up(self, words: list[str]) -> Array:
         """(len(words), size), float32. A word without a vector gets zeros."""
 
 
-def load_vectors(source: str, only: Collection[str] | None = None) -> Vectors:
+def load_vectors(source: str, only: Collection[str] | None = None, revision: str | None = None) -> Vectors:
     """`only` names all the words that will be looked up, which lets a large text file load sooner."""
+    if source == BUNDLED.name:
+        return PieceVectors.unpacked(BUNDLED / TABLE_FILE)
     path = Path(source)
     if path.is_file() or path.parent.is_file():
         return _text_vectors(path, only)
@@ -42,11 +42,11 @@ def load_vectors(source: str, only: Collection[str] | None = None) -> Vectors:
         return _spacy_vectors(source)
     if not path.is_dir() and path.suffix in (".txt", ".vec", ".zip", ".gz"):
         raise InputError(f"Cannot read the vectors {source}: there is no such file. Name it with --vectors.")
-    return PieceVectors(source)
+    return PieceVectors.of_model(source, revision)
 
 
 def _spellings(word: str) -> tuple[str, ...]:
-    straight = word if word.isascii() else word.translate(_STRAIGHT_QUOTES)
+    straight = word if word.isascii() else word.translate(STRAIGHT_QUOTES)
     return straight, straight.lower()
 
 
@@ -56,43 +56,13 @@ class TableVectors:
     def __init__(self, rows: dict[str, int], table: np.ndarray, digest: str) -> None:
         self._rows, self._table = rows, table
         self.size, self.digest = table.shape[1], digest[:16]
+        self.revision: str | None = None
 
-    def look_up(self, words: list[str]) -> torch.Tensor:
+    def look_up(self, words: list[str]) -> Array:
         rows = np.array([next((self._rows[s] for s in _spellings(w) if s in self._rows), -1) for w in words], int)
         found = np.zeros((len(words), self.size), np.float32)
         found[rows >= 0] = self._table[rows[rows >= 0]]
-        return torch.from_numpy(found)
-
-
-class PieceVectors:
-    """Each word is the mean of its pieces' rows in a transformer's input embeddings."""
-
-    def __init__(self, model: str) -> None:
-        definition, weights = (model_file(model, name, "--vectors") for name in ("tokenizer.json", "model.safetensors"))
-        try:
-            with safe_open(weights, "pt") as file:
-                self._table = file.get_tensor(next(filter(_EMBEDDING_TABLE.search, file.keys()))).float()
-        except (SafetensorError, StopIteration):
-            raise InputError(f"{weights} is damaged, or has no table of word embeddings. Fetch it again.") from None
-        try:
-            self._tokenizer = Tokenizer.from_file(str(definition))
-        except Exception as error:  # `tokenizers` raises nothing narrower.
-            raise InputError(f"{definition} is damaged ({error}). Fetch it again.") from None
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self.size = self._table.shape[1]
-        digest = hashlib.sha256(self._table.numpy().data)
-        vocabulary = self._tokenizer.get_vocab()
-        digest.update("\n".join(sorted(vocabulary, key=vocabulary.__getitem__)).encode())
-        self.digest = digest.hexdigest()[:16]
-
-    def look_up(self, words: list[str]) -> torch.Tensor:
-        # The space makes byte-level tokenizers spell a word as they would inside a sentence.
-        spaced = [" " + _spellings(word)[0] for word in words]
-        pieces = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)]
-        offsets = torch.from_numpy(offsets_of([len(ids) for ids in pieces]))
-        ids = torch.from_numpy(np.fromiter(chain.from_iterable(pieces), np.int32))
-        return torch.nn.functional.embedding_bag(ids, self._table, offsets[:-1], mode="mean")
+        return found
 
 
 def _spacy_vectors(source: str) -> TableVectors:
@@ -142,11 +112,14 @@ def _text_vectors(path: Path, only: Collection[str] | None) -> TableVectors:
             if not line or (number == 1 and re.fullmatch(rb"\d+ \d+", line)):  # word2vec's and fastText's header.
                 continue
             digest.update(line)
+            line = line.replace(b"\t", b" ")
             size = size or line.count(b" ")
             spaces = line.count(b" ") - size  # GloVe 840B has words with spaces in them.
             if spaces < 0 or not size:
                 raise ValueError(f"line {number} has too few numbers")
             *parts, numbers = line.split(b" ", spaces + 1)
+            if spaces and all(map(_FRACTION.fullmatch, parts[1:])):
+                raise ValueError(f"line {number} has more numbers than the first")
             word = b" ".join(parts).decode(errors="replace")
             if word not in rows and (wanted is None or word in wanted or not rows):
                 rows[word] = len(rows)

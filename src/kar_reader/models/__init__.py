@@ -1,25 +1,43 @@
-"""The models. Each takes a `Batch` and returns an `Output`."""
+"""The models. Each takes a `Batch` and returns an `Output`, and its file has its settings and presets."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import Any
 
 from torch import nn
 
-from kar_reader.config import Config
-from kar_reader.data.encoder import Encoder
-from kar_reader.models.bidaf_gru import BidafGRU
-from kar_reader.models.bidaf_lstm import BidafLSTM
-from kar_reader.models.kar import KAR
-from kar_reader.models.kar_encoder import KarEncoder
-from kar_reader.models.mpcm import MPCM
+from kar_reader.data.lexicon import Lexicon
+from kar_reader.models import bidaf_gru, bidaf_lstm, kar, kar_encoder, mpcm
+from kar_reader.settings import Config
+from wnenrich import SettingsError
 
-MODELS: dict[str, Callable[[Config, int], nn.Module]] = {
-    "kar": KAR,
-    "kar-small": KAR,
-    "mpcm": MPCM,
-    "bidaf-gru": BidafGRU,
-    "bidaf-lstm": BidafLSTM,
-}
+_FILES: list[Any] = [kar, kar_encoder, mpcm, bidaf_gru, bidaf_lstm]
+PRESETS: dict[str, Config] = {config.model: config for file in _FILES for config in file.PRESETS}
+_CLASSES = {config.model: file.MODEL for file in _FILES for config in file.PRESETS}
+DEFAULT_MODEL = "kar-small"
 
 
-def build_model(config: Config, vector_size: int, encoder: Encoder | None = None) -> nn.Module:
-    return KarEncoder(config, encoder) if encoder else MODELS[config.model](config, vector_size)
+def preset(model: str) -> Config:
+    if not isinstance(model, str) or model not in PRESETS:
+        raise SettingsError(f"There is no model {model!r}. Choose from: {', '.join(PRESETS)}.")
+    return PRESETS[model]
+
+
+def configure(settings: Mapping[str, Any], base: Config | None = None) -> Config:
+    """Changes to `base` or, by default, to the preset that they name."""
+    base = base or preset(settings.get("model", DEFAULT_MODEL))
+    for name in sorted(settings.keys() - base.flat().keys()):
+        if users := [model for model, config in PRESETS.items() if name in config.flat()]:
+            raise SettingsError(
+                f"{base.model} does not use {name!r}. Leave it out, or pass --model {' or '.join(users)}."
+            )
+    return base.with_changes(settings)
+
+
+def stored_config(values: Mapping[str, Any]) -> Config:
+    """A card's settings. Format 1 stored every model's, and a later setting has its preset's value."""
+    base = preset(values["model"])
+    return base.with_changes({name: value for name, value in values.items() if name in base.flat()})
+
+
+def build_model(config: Config, lexicon: Lexicon) -> nn.Module:
+    return _CLASSES[config.model](config, lexicon)

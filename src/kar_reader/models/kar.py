@@ -1,37 +1,75 @@
 """The Knowledge Aided Reader (Wang and Jiang, 2018, section 4). Capitals in comments are the paper's."""
 
+from typing import Literal
+
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
 
-from kar_reader.config import Config
 from kar_reader.data.batch import Batch, Output, Texts
 from kar_reader.data.examples import N_TAGS
 from kar_reader.data.features import N_FEATURES
-from kar_reader.layers.attention import Attention, Similarity
-from kar_reader.layers.basic import Highway, lowered, masked_softmax, weighted_sum
-from kar_reader.layers.embeddings import LexicalEmbedding, look_up
-from kar_reader.layers.recurrent import BiRNN
+from kar_reader.data.lexicon import Lexicon
+from kar_reader.models.layers.attention import Attention, Similarity
+from kar_reader.models.layers.basic import Highway, masked_softmax, weighted_sum
+from kar_reader.models.layers.embeddings import EmbeddingSettings, LexicalEmbedding, look_up
+from kar_reader.models.layers.recurrent import BiRNN
+from kar_reader.settings import Config, LinkSettings, TrainingSettings, Width
 
 _FEATURE_WIDTH = 32
 
 
+class KarSettings(EmbeddingSettings, frozen=True, kw_only=True):
+    """The defaults are the paper's."""
+
+    hidden_size: Width = 300
+    attention_size: Width = 600
+    fusion: Literal["highway", "projection"] = "highway"
+    features: bool = False
+
+
+_AS_PUBLISHED = TrainingSettings(
+    dropout=0.2,
+    window=800,
+    limit_answers=False,
+    epochs=30,
+    batch_size=40,
+    optimizer="adam",
+    learning_rate=5e-4,
+    weight_decay=0.0,
+    schedule="constant",
+    average=0.999,
+    patience=5,
+)
+_NARROW = KarSettings(
+    character_size=16, max_characters=16, max_synonyms=8, word_size=128, hidden_size=64, attention_size=64
+)
+_SMALL = replace(_NARROW, dependency_embedding=False, synonymy_embedding=False, fusion="projection", features=True)
+PRESETS = [
+    Config("kar", KarSettings(vectors=None, vocabulary="training"), LinkSettings(), _AS_PUBLISHED),
+    Config("kar-narrow", _NARROW, LinkSettings(), TrainingSettings(epochs=8)),
+    Config("kar-small", _SMALL, LinkSettings(), TrainingSettings()),
+]
+
+
 class KAR(nn.Module):
-    def __init__(self, config: Config, vector_size: int) -> None:
+    def __init__(self, config: Config, lexicon: Lexicon) -> None:
         super().__init__()
-        self.config = config
-        width, attention = 2 * config.hidden_size, config.attention_size
+        settings: KarSettings = config.architecture
+        self.settings, dropout = settings, config.training.dropout
+        width, attention = 2 * settings.hidden_size, settings.attention_size
 
         def fusion(inputs: int) -> tuple[nn.Module, int]:
-            if config.fusion == "highway":
+            if settings.fusion == "highway":
                 return Highway(inputs), inputs
             return nn.Sequential(nn.Linear(inputs, width), nn.ReLU()), width
 
         def recurrent(inputs: int) -> BiRNN:
-            return BiRNN(inputs, config.hidden_size, config.dropout)
+            return BiRNN(inputs, settings.hidden_size, dropout)
 
-        self.lexical = LexicalEmbedding(config, vector_size)
+        self.lexical = LexicalEmbedding(settings, lexicon.vector_size, attention, dropout)
         inputs = self.lexical.width
-        if config.features:
+        if settings.features:
             self.tags = nn.Embedding(N_TAGS, _FEATURE_WIDTH)
             nn.init.normal_(self.tags.weight, std=0.3)
             self.features = nn.Linear(N_FEATURES, _FEATURE_WIDTH)
@@ -49,17 +87,17 @@ class KAR(nn.Module):
         self.refining_fusion, fused = fusion(2 * width)
         self.refining = recurrent(fused)
 
-        self.summary = Attention(width, attention, dropout=config.dropout)
-        self.start = Attention(width, attention, width, config.dropout)
-        self.end = Attention(width, attention, 2 * width, config.dropout)
+        self.summary = Attention(width, attention, dropout=dropout)
+        self.start = Attention(width, attention, width, dropout)
+        self.end = Attention(width, attention, 2 * width, dropout)
         self.no_answer = nn.Sequential(nn.Linear(3 * width, attention), nn.Tanh(), nn.Linear(attention, 1))
 
     def forward(self, batch: Batch) -> Output:
         mask, question_mask = batch.passage.mask, batch.question.mask
         passage, question = self.lexical(batch.words, batch.distinct_passages, batch.question)  # L
-        if self.config.features:  # They describe the pair, so a passage's questions can share nothing further.
-            passage = self._with_features(batch.spread(passage), batch.passage, batch.passage_features)
-            question = self._with_features(question, batch.question, batch.question_features)
+        if self.settings.features:  # They describe the pair, so a passage's questions can share nothing further.
+            passage = self._with_features(batch.spread(passage), batch.passage)
+            question = self._with_features(question, batch.question)
             passage, enhanced = self._encode_passage(passage, batch.passage)
         else:
             passage, enhanced = map(batch.spread, self._encode_passage(passage, batch.distinct_passages))
@@ -69,24 +107,24 @@ class KAR(nn.Module):
         to_question = masked_softmax(alignment, question_mask.unsqueeze(1), dim=2)
         to_passage = masked_softmax(alignment, mask.unsqueeze(2), dim=1)
         attended_question = to_question @ question  # R_Q
-        attended_passage = to_question @ (to_passage.mT @ passage)  # R_P
+        attended_passage = to_question @ (to_passage.transpose(1, 2) @ passage)  # R_P
         joined = [passage, attended_question, passage * attended_question, passage * attended_passage]
         memory = self.memory(self.memory_fusion(torch.cat(joined, -1)), mask)  # G
 
         joined = [memory, self.self_matching.over_links(memory, memory, batch.passage.links)]
         refined = self.refining(self.refining_fusion(torch.cat(joined, -1)), mask)  # H
-        if self.config.fusion == "projection":  # What a highway's carry gate would let through.
+        if self.settings.fusion == "projection":  # What a highway's carry gate would let through.
             refined = refined + memory
 
         summary = self.summary.pool(question, question_mask)
         start = self.start.scores(refined, summary)
         query = torch.cat([summary, weighted_sum(start, mask, refined)], -1)
         end = self.end.scores(refined, query)
-        no_answer = self.no_answer(torch.cat([query, weighted_sum(end, mask, refined)], -1)).squeeze(1)
+        no_answer = self.no_answer(torch.cat([query, weighted_sum(end, mask, refined)], -1))[:, 0]
         return Output(start, end, no_answer, alignment)
 
-    def _with_features(self, words: Tensor, texts: Texts, features: Tensor | None) -> Tensor:
-        return torch.cat([words, self.features(features) + look_up(lowered(self.tags.weight), texts.tags)], -1)
+    def _with_features(self, words: Tensor, texts: Texts) -> Tensor:
+        return torch.cat([words, self.features(texts.features) + look_up(self.tags.weight, texts.tags)], -1)
 
     def _encode_passage(self, words: Tensor, texts: Texts) -> tuple[Tensor, Tensor]:
         """C_P and B_P."""
@@ -95,3 +133,6 @@ class KAR(nn.Module):
 
     def _enhance(self, words: Tensor, passage: Tensor, texts: Texts) -> Tensor:
         return self.enhancement_fusion(torch.cat([words, self.enhancement.over_links(words, passage, texts.links)], -1))
+
+
+MODEL = KAR

@@ -4,12 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kar_reader.config import Config
 from kar_reader.data.batch import Batch, Output
-from kar_reader.layers.basic import Dropout, masked, precise, weighted_sum
-from kar_reader.layers.embeddings import WordVectors, look_up
-from kar_reader.layers.recurrent import BiRNN, final_states
+from kar_reader.data.lexicon import Lexicon
+from kar_reader.models.layers.basic import Dropout, masked, precise, weighted_sum
+from kar_reader.models.layers.embeddings import WordVectors, look_up
+from kar_reader.models.layers.recurrent import BiRNN, final_states
+from kar_reader.settings import BaselineSettings, Config, TrainingSettings
 
+PRESETS = [Config("mpcm", BaselineSettings(), None, TrainingSettings(epochs=1, batch_size=48))]
 PERSPECTIVES = 48
 _TINY = 1e-12
 
@@ -23,7 +25,7 @@ class Perspectives(nn.Module):
 
     def forward(self, words: Tensor, summary: Tensor) -> Tensor:
         """(b, n, width) and (b, 1, width) to (b, n, PERSPECTIVES)."""
-        squares = self.weights.square().T
+        squares = self.weights.square().transpose(0, 1)
         norms = precise(words.square() @ squares) * precise(summary.square() @ squares)
         return ((words * summary) @ squares) * (norms + _TINY).rsqrt()
 
@@ -41,15 +43,15 @@ class FullMatching(nn.Module):
 
 
 class MPCM(nn.Module):
-    def __init__(self, config: Config, vector_size: int) -> None:
+    def __init__(self, config: Config, lexicon: Lexicon) -> None:
         super().__init__()
-        hidden = config.hidden_size
+        hidden, dropout, vector_size = config.architecture.hidden_size, config.training.dropout, lexicon.vector_size
         self.vectors = WordVectors(vector_size, normalise=True)
-        self.passage = BiRNN(vector_size, hidden, config.dropout, nn.GRU)
-        self.question = BiRNN(vector_size, hidden, config.dropout, nn.GRU)
+        self.passage = BiRNN(vector_size, hidden, dropout, nn.GRU)
+        self.question = BiRNN(vector_size, hidden, dropout, nn.GRU)
         self.ahead, self.back = FullMatching(hidden), FullMatching(hidden)
-        self.decoder = BiRNN(4 * PERSPECTIVES, hidden, config.dropout, nn.GRU)
-        self.dropout = Dropout(config.dropout)
+        self.decoder = BiRNN(4 * PERSPECTIVES, hidden, dropout, nn.GRU)
+        self.dropout = Dropout(dropout)
         self.ends = nn.Linear(2 * hidden, 2)
         self.no_answer = nn.Linear(2 * hidden, 1)
 
@@ -57,7 +59,7 @@ class MPCM(nn.Module):
         mask, question_mask = batch.passage.mask, batch.question.mask
         vectors = self.vectors(batch.words)
         directions = functional.normalize(vectors, dim=-1, eps=1e-6)
-        relevance = look_up(directions, batch.passage.words) @ look_up(directions, batch.question.words).mT
+        relevance = look_up(directions, batch.passage.words) @ look_up(directions, batch.question.words).transpose(1, 2)
         weights = masked(relevance, question_mask.unsqueeze(1)).amax(2, keepdim=True)
 
         passage = self.passage(weights * look_up(vectors, batch.passage.words), mask)
@@ -69,3 +71,6 @@ class MPCM(nn.Module):
 
         start, end = self.ends(decoded).unbind(-1)
         return Output(start, end, self.no_answer(weighted_sum(start, mask, decoded)).squeeze(1), relevance)
+
+
+MODEL = MPCM

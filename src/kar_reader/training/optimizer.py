@@ -1,29 +1,35 @@
-"""One update of the weights: the optimiser, its schedule, clipping and the moving average."""
+"""One update of the weights: the optimiser, clipping and the moving average."""
 
 import copy
 import math
+from contextlib import nullcontext
+from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
-from kar_reader.checkpoint import Tensors
-from kar_reader.config import Config
+from kar_reader.backends.hardware import uses_bfloat16
+from kar_reader.settings import TrainingSettings
 
-_WARM_UP = 0.05
+Tensors = dict[str, Tensor]
 
 
-def rate_factor(schedule: str, step: int, total: int) -> float:
-    if schedule == "cycle":
-        return min((step + 1) / (_WARM_UP * total), (1 - step / total) / (1 - _WARM_UP), 1.0)
-    return 0.999**step if schedule == "decay" else 1.0
+class _StayInFloat32(TorchFunctionMode):
+    """torch's Muon always multiplies in bfloat16, which takes most of a step on a CPU that must emulate it."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return args[0].clone() if func is Tensor.bfloat16 else func(*args, **kwargs or {})
 
 
 class Optimizer:
     """`averaged` is a copy of the model that holds the moving average of its weights."""
 
-    def __init__(self, model: nn.Module, config: Config, total_steps: int) -> None:
-        self.model, self.config, self.total_steps = model, config, total_steps
-        self.averaged = copy.deepcopy(model).to(next(model.parameters()).device).eval().requires_grad_(False)
+    def __init__(self, model: nn.Module, config: TrainingSettings) -> None:
+        self.model, self.config = model, config
+        device = next(model.parameters()).device
+        self._emulates_bfloat16 = config.optimizer == "muon" and not uses_bfloat16(device, config.precision)
+        self.averaged = copy.deepcopy(model).to(device).eval().requires_grad_(False)
         trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
         self._weights, self._averages = list(trained.values()), list(map(self.averaged.get_parameter, trained))
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
@@ -34,21 +40,22 @@ class Optimizer:
         ]
         rest = [w for w in self._weights if not any(w is matrix for matrix in matrices)]
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(rest, weight_decay=config.weight_decay, fused=True)
+            torch.optim.AdamW(rest, weight_decay=config.weight_decay, fused=device.type in ("cpu", "cuda"))
         ]
         if matrices:
             self._parts.append(
                 torch.optim.Muon(matrices, weight_decay=config.weight_decay, adjust_lr_fn="match_rms_adamw")
             )
 
-    def step(self, step: int) -> bool:
+    def step(self, step: int, rate_factor: float) -> bool:
         """Apply and clear the gradients. Returns False, and changes nothing, if they are not finite."""
-        if not math.isfinite(nn.utils.clip_grad_norm_(self._weights, self.config.clip, foreach=True)):
+        if not math.isfinite(nn.utils.clip_grad_norm_(self._weights, self.config.clip)):
             return False
         for part in self._parts:
             for group in part.param_groups:
-                group["lr"] = self.config.learning_rate * rate_factor(self.config.schedule, step, self.total_steps)
-            part.step()
+                group["lr"] = self.config.learning_rate * rate_factor
+            with _StayInFloat32() if self._emulates_bfloat16 else nullcontext():
+                part.step()
             part.zero_grad()
         # Warmed up: a plain average at 0.999 would still be nine tenths random after 100 steps.
         decay = min(self.config.average, (1 + step) / (10 + step))

@@ -9,12 +9,15 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
-from kar_reader.checkpoint import MODEL_FILE, Card, Tensors, load_checkpoint, save_checkpoint
+from kar_reader.backends.exported import GRAPH_FILE, MANIFEST_FILE
+from kar_reader.card import MODEL_FILE, Card, Weights, load_checkpoint, save_checkpoint
+from kar_reader.data.examples import Examples
 from wnenrich import Error, InputError
 from wnenrich.toolkit import write_whole
 
 STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
+HELD_OUT_FILE = "held-out.jsonl"
 PREDICTIONS_FILE = "dev-predictions.json"
 
 
@@ -22,13 +25,15 @@ class FolderBusy(Error):
     """Another process holds the folder."""
 
 
-class Progress(msgspec.Struct):
+class TrainingState(msgspec.Struct):
     """How far a run has come. Batches and dropout follow from the seed and `step`."""
 
     fingerprint: str
     step: int = 0
     seconds: float = 0.0
     history: list[dict[str, Any]] = []
+    dev_fingerprint: str | None = None  # Format 1 has one fingerprint for both sets.
+    cycle: list[tuple[float, float]] = []  # The schedule's corners, if `epochs` has changed.
 
     @property
     def since_best(self) -> int:
@@ -40,13 +45,17 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @property
+    def has_state(self) -> bool:
+        return (self.path / STATE_FILE).is_file()
+
     @contextmanager
     def claimed(self, resume: bool) -> Iterator[None]:
         """Hold the folder for one run. It must be empty, or hold the run that is being resumed."""
-        taken = self.path.is_file() or any(self.path.glob("[!.]*"))
-        if taken and not (resume and (self.path / STATE_FILE).is_file()):
-            way_out = "It has no state to resume from" if resume else "Continue that run with --resume"
-            raise Error(f"{self.path} is in use already. {way_out}; or choose another --out.")
+        if resume and not self.has_state:
+            raise Error(f"{self.path} holds no run to resume. Check --out, or leave out --resume to start one.")
+        if not resume and (self.path.is_file() or any(self.path.glob("[!.]*"))):
+            raise Error(f"{self.path} is in use already. Continue that run with --resume, or choose another --out.")
         lock = FileLock(self.path / ".lock")
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -62,21 +71,28 @@ class RunFolder:
         finally:
             lock.release()
 
-    def load_state(self) -> tuple[Tensors, Card, Progress] | None:
-        if not (self.path / STATE_FILE).is_file():
-            return None
-        tensors, card = load_checkpoint(self.path / STATE_FILE)
-        return tensors, card, msgspec.convert(card.notes["progress"], Progress)
+    def load_state(self) -> tuple[Weights, Card, TrainingState]:
+        weights, card = load_checkpoint(self.path / STATE_FILE)
+        return weights, card, msgspec.convert(card.notes["progress"], TrainingState)
 
-    def save_state(self, tensors: Tensors, card: Card, progress: Progress) -> None:
-        notes = card.notes | {"progress": progress}
-        save_checkpoint(self.path / STATE_FILE, tensors, msgspec.structs.replace(card, notes=notes))
+    def save_state(self, weights: Weights, card: Card, state: TrainingState) -> None:
+        notes = card.notes | {"progress": state}
+        save_checkpoint(self.path / STATE_FILE, weights, msgspec.structs.replace(card, notes=notes))
 
-    def save_model(self, weights: Tensors, card: Card, predictions: dict[str, str]) -> None:
-        (self.path / PREDICTIONS_FILE).unlink(missing_ok=True)  # A kill must not leave another model's.
+    def save_model(self, weights: Weights, card: Card, predictions: dict[str, str]) -> None:
+        for name in (PREDICTIONS_FILE, MANIFEST_FILE, GRAPH_FILE):  # These would be another model's.
+            (self.path / name).unlink(missing_ok=True)
         save_checkpoint(self.path / MODEL_FILE, weights, card)
         with write_whole(self.path / PREDICTIONS_FILE) as file:
             file.write(json.dumps(predictions).encode())
+
+    def save_held_out(self, examples: Examples) -> None:
+        """So that `report` and `export` can score on them too."""
+        with write_whole(self.path / HELD_OUT_FILE) as file:
+            for question, passage in zip(examples.asked, examples.passages, strict=True):
+                answers = [{"text": a.text, "answer_start": a.answer_start} for a in question.answers or ()]
+                row = {"id": question.id, "context": examples.texts[passage], "question": question.text}
+                file.write(json.dumps(row | {"answers": answers, "is_impossible": not answers}).encode() + b"\n")
 
     def save_metrics(self, history: list[dict[str, Any]]) -> None:
         with write_whole(self.path / METRICS_FILE) as file:

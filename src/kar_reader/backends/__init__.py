@@ -1,0 +1,1 @@
+"""From a batch to logits: through torch, or through ONNX Runtime."""

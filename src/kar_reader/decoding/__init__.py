@@ -1,0 +1,1 @@
+"""From logits to whole spans and their scores. NumPy only."""

@@ -1,0 +1,80 @@
+"""Each question's answer, or the decision that it has none."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kar_reader.decoding.boundaries import Boundaries
+from kar_reader.decoding.distributions import Distributions
+from kar_reader.decoding.spans import best_spans
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`text` is `passage[start:end]`, and empty for "no answer". `score` is its probability.
+
+    `alternatives` holds the next best spans, if they were asked for. `sentence` starts at `sentence_start`.
+    """
+
+    text: str
+    start: int
+    end: int
+    score: float
+    alternatives: tuple["Answer", ...] = ()
+    sentence: str = ""
+    sentence_start: int = 0
+
+
+class Span(NamedTuple):
+    log_probability: float
+    start: int
+    end: int
+    sentence: tuple[int, int]
+
+
+class Candidates(NamedTuple):
+    """One question's best spans, in order, and the log probability that it has no answer."""
+
+    passage: str
+    spans: list[Span]
+    none: float
+
+    @property
+    def null_odds(self) -> float:
+        """log p(no answer) - log p(best span)."""
+        return self.none - self.spans[0].log_probability if self.spans else math.inf
+
+    @property
+    def best_text(self) -> str:
+        return self.passage[self.spans[0].start : self.spans[0].end] if self.spans else ""
+
+
+def candidates_of(distributions: Distributions, passages: list[str], longest: int, count: int = 1) -> list[Candidates]:
+    found = []
+    boundaries = None
+    offsets, nones = distributions.offsets.tolist(), distributions.none.sum(axis=0).tolist()
+    for passage, begin, end, none in zip(passages, offsets, offsets[1:], nones, strict=False):
+        starts, ends = distributions.starts[begin:end], distributions.ends[begin:end]
+        if boundaries is None or boundaries.passage is not passage:
+            boundaries = Boundaries(passage, starts, ends)
+        tokens = distributions.tokens[:, begin:end]
+        spans = []
+        for log_probability, first, last in best_spans(tokens[0], tokens[1], boundaries, longest, count):
+            characters = int(starts[first]), int(ends[last])
+            spans.append(Span(log_probability, *characters, boundaries.sentence(*characters)))
+        found.append(Candidates(passage, spans, none))
+    return found
+
+
+def choose(candidates: Candidates, threshold: float | None, more: int = 0) -> Answer:
+    """The answer, with `more` alternatives. There is none if its null odds are above the threshold."""
+
+    def answer(span: Span, alternatives: tuple[Answer, ...] = ()) -> Answer:
+        text, sentence = (candidates.passage[start:end] for start, end in ((span.start, span.end), span.sentence))
+        score = min(1.0, math.exp(span.log_probability))
+        return Answer(text, span.start, span.end, score, alternatives, sentence, span.sentence[0])
+
+    spans = candidates.spans
+    if not spans or (threshold is not None and candidates.null_odds > threshold):
+        return Answer("", 0, 0, math.exp(candidates.none), tuple(map(answer, spans[:more])))
+    return answer(spans[0], tuple(map(answer, spans[1 : 1 + more])))

@@ -1,0 +1,1 @@
+"""Sweeps, and the pages, tables and plots about runs."""
