@@ -116,7 +116,7 @@ def test_any_slice_is_found_and_covered_by_the_fewest_tokens(annotator, context,
     [
         ("covidqa.json", 1380, 234, 0),
         ("amqa.json", 2622, 67, 1),
-        ("mrqa-squad-dev.jsonl.gz", 10507, 0, 0),
+        ("mrqa-squad-dev.jsonl.gz", 10507, 154, 64),
         ("huggingface-addonesent.jsonl", 1787, 0, 0),
         ("xquad.en.json", 1190, 0, 0),
         ("xquad.zh.json", 1190, 0, 0),

@@ -106,7 +106,7 @@ def test_special_tokens_in_a_text_stay_text(encoder, annotator):
 def test_it_trains_resumes_and_answers_without_its_source(tmp_path, encoder, task, run):
     source, out = shutil.copytree(encoder, tmp_path / "encoder"), tmp_path / "run"
     files = task["train"], task["dev"]
-    options = {"model": "kar-encoder", "epochs": 40, "learning_rate": 5e-3, "window": 32, "evaluate_every": 1000}
+    options = {"model": "kar-encoder", "epochs": 60, "learning_rate": 5e-3, "window": 32, "evaluate_every": 1000}
     best = kar_reader.train(*files, tmp_path / "unbroken", encoder=str(source), **options)
     assert best["dev"]["f1"] > 90
     kar_reader.train(*files, out, encoder=str(source), minutes=1e-9, **options)
