@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from pydoc_data.topics import topics
 
-SECTIONS = ("annotate", "inputs", "reading", "adapters", "answering", "training")
+SECTIONS = ("annotate", "graded", "inputs", "reading", "adapters", "answering", "training")
 
 
 def write_small_inputs(folder: Path) -> dict[str, Path]:

@@ -7,7 +7,13 @@ from .formats.corpus import Corpus as Corpus, read_records as read_records
 from .formats.records import Answer as Answer, Question as Question, Record as Record, scored_words as scored_words
 from .formats.report import Report as Report
 from .interop.datasets import LinkColumns as LinkColumns
-from .interop.graphs import edge_hops as edge_hops, edge_index as edge_index, to_networkx as to_networkx
+from .interop.graphs import (
+    edge_hops as edge_hops,
+    edge_index as edge_index,
+    edge_kinds as edge_kinds,
+    edge_strengths as edge_strengths,
+    to_networkx as to_networkx,
+)
 from .interop.subwords import (
     subword_links as subword_links,
     subword_matrix as subword_matrix,
@@ -37,4 +43,7 @@ from .toolkit.errors import (
     require as require,
 )
 from .wordnet.build import build_index as build_index
+from .wordnet.grader import Relation as Relation
+from .wordnet.grading import KINDS as KINDS
 from .wordnet.lexicon import WordNet as WordNet
+from .wordnet.supersenses import SUPERSENSES as SUPERSENSES

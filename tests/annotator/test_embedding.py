@@ -62,7 +62,28 @@ def test_a_read_only_install_with_no_home(tmp_path):
 
 
 def test_the_kernels_stay_in_bounds(tmp_path):
-    tests = [ROOT / "tests/annotator" / name for name in ("test_links.py", "test_text.py")]
-    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    result = python("-m", "pytest", "-q", *tests, "-k", "not dev and not spacy and not table_2", env=checked)
+    """Between them, these tests run every kernel."""
+    chosen = {
+        "test_links.py": [
+            "test_kernel_equals_algorithm_1_on_random_graphs",
+            "test_the_limit_is_on_a_passage_and_not_on_its_batch",
+        ],
+        "test_text.py": [
+            "test_tokens",
+            "test_tokens_are_slices_that_cover_all_but_whitespace",
+            "test_words_with_one_hash_stay_apart",
+        ],
+        "test_graded.py": [
+            "test_kernels_equal_the_plain_rule_on_random_graphs",
+            "test_limits",
+            "test_a_file_holds_what_one_pair_gives_for_any_jobs",
+        ],
+        "test_knowledge.py": ["test_phrases_at_the_edges_of_texts"],
+        "test_damaged_index.py": ["test_a_missing_or_inconsistent_array_never_crashes"],
+        "test_interop.py": ["test_a_tokenizer_of_single_letters"],
+    }
+    tests = [f"{ROOT / 'tests/annotator' / file}::{name}" for file, names in chosen.items() for name in names]
+    # Unoptimised code compiles sooner.
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
+    result = python("-m", "pytest", "-q", *tests, env=checked)
     assert result.returncode == 0, result.stdout

@@ -57,6 +57,16 @@ def test_subword_links_equal_those_by_character(annotator, tokenizer, question_f
         assert (matrix >= 0).sum() == len(expected) > 0
 
 
+def test_a_tokenizer_of_single_letters(annotator):
+    from tokenizers import Tokenizer, models
+
+    letters = Tokenizer(models.BPE({letter: i for i, letter in enumerate("adgo ")}, []))
+    pair = annotator.annotate("dog a dog", "a dog")
+    expected = np.full((14, 14), -1)
+    expected[2:5, 5:8] = expected[2:5, 11:] = expected[5:8, 11:] = expected[11:, 5:8] = 0
+    assert np.array_equal(wnenrich.subword_matrix(pair, letters.encode("a dog", "dog a dog")), expected)
+
+
 def test_an_encoding_of_given_tokens(annotator, tokenizer):
     pair = annotator.annotate_tokens(["the", "dog", "saw", "it"], ["which", "dog"])
     encoding = tokenizer(pair.question.tokens, pair.passage.tokens, is_split_into_words=True)
@@ -68,8 +78,55 @@ def test_an_encoding_of_given_tokens(annotator, tokenizer):
 
 
 def test_the_wrong_order_is_refused(annotator, tokenizer):
+    for texts in [
+        (PASSAGE, QUESTION),
+        ("A dog runs.", "A cat eats."),
+        ("A man eats a pie.", "A man eats a pig."),
+        ("A dog.", ""),
+    ]:
+        pair = annotator.annotate(*texts)
+        for options in ({}, {"truncation": True, "max_length": 7} if texts[0] == PASSAGE else {}):
+            wnenrich.subword_links(pair, tokenizer(*texts, **options), question_first=False)
+            with pytest.raises(wnenrich.InputError, match="question_first=False"):
+                wnenrich.subword_links(pair, tokenizer(*texts, **options))
+            with pytest.raises(wnenrich.InputError, match="question_first=True"):
+                wnenrich.subword_links(pair, tokenizer(*texts[::-1], **options), question_first=False)
+    pair = annotator.annotate("A dog runs.", "A cat eats.")
+    split = tokenizer(pair.passage.tokens, pair.question.tokens, is_split_into_words=True)
     with pytest.raises(wnenrich.InputError, match="question_first=False"):
-        wnenrich.subword_links(annotator.annotate(PASSAGE, QUESTION), tokenizer(PASSAGE, QUESTION))
+        wnenrich.subword_links(pair, split, is_split_into_words=True)
+
+
+def test_subwords_carry_kinds_and_strengths(annotator, graded, tokenizer):
+    passage, question = "A cockatoo sold it.", "Which bird did she buy?"
+    pair, encoding = graded.annotate(passage, question), tokenizer(question, passage)
+    in_passage, in_question = wnenrich.subword_ranges(pair, encoding)
+    kinds, strengths = (wnenrich.subword_matrix(pair, encoding, name) for name in ("kinds", "strengths"))
+    for token, position, kind in [(1, 1, "hyponym"), (4, 2, "antonym")]:
+        cells = slice(*in_question[token]), slice(*in_passage[position])
+        assert set(kinds[cells].flat) == {wnenrich.KINDS.index(kind)}
+        assert set(strengths[cells].flat) == set(pair.question.strengths[token])
+    edges, values = wnenrich.subword_links(pair, encoding, "strengths")
+    assert (edges.tolist(), values.tolist()) == (np.argwhere(kinds >= 0).T.tolist(), strengths[strengths > 0].tolist())
+    with pytest.raises(wnenrich.SettingsError, match="graded"):
+        wnenrich.subword_links(annotator.annotate(passage, question), encoding, "kinds")
+
+
+@pytest.mark.parametrize("form", [None, "numpy"])
+def test_a_row_of_a_data_set_serves_as_its_pair(graded, form):
+    from datasets import Dataset
+
+    tokenizer = pretrained_tokenizer("google-bert/bert-base-uncased")
+    source = Dataset.from_list(ROWS).rename_columns({"context": "premise", "question": "hypothesis"})
+    mapped = source.map(wnenrich.LinkColumns(graded, "premise", "hypothesis"), batched=True, remove_columns=["premise"])
+    for texts, row in zip(ROWS, mapped.with_format(form), strict=True):
+        pair, encoding = graded.annotate(*texts.values()), tokenizer(texts["question"], texts["context"])
+        assert list(row["premise_supersenses"]) == pair.passage.supersenses
+        for name in ("hops", "kinds", "strengths"):
+            assert np.array_equal(*(wnenrich.subword_matrix(linked, encoding, name) for linked in (row, pair)))
+    for bad in (mapped[:2], ROWS[0], mapped[0] | {"hypothesis_z": [[999] * len(z) for z in mapped[0]["hypothesis_z"]]}):
+        with pytest.raises(wnenrich.InputError, match="row"):
+            wnenrich.subword_links(bad, encoding)
 
 
 @pytest.mark.parametrize(("options", "form"), [({}, None), ({"num_proc": 2, "batch_size": 2}, None), ({}, "numpy")])
@@ -137,6 +194,20 @@ nlp.add_pipe("wnenrich")
 print([doc[1]._.z for doc in nlp.pipe(["A dog and a puppy."] * 2, n_process=2)])
 """
     assert python("-c", program).stdout == "[[4], [4]]\n"
+
+
+def test_graded_links_reach_spacy_and_graphs(graded):
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wnenrich", config={"options": {"rule": "graded"}})
+    dog, pair = nlp("The  dog saw a puppy.")[2]._, graded.annotate("The dog saw a puppy.")
+    hyponym, strength = wnenrich.KINDS.index("hyponym"), graded.wordnet.relate("dog", "puppy", "n").strength
+    assert (dog.z, dog.kinds, dog.strengths, dog.supersense) == ([5], [hyponym], [strength], "noun.animal")
+    graph = wnenrich.to_networkx(pair)
+    assert graph.edges[1, 4] == {"hops": 1, "kind": "hyponym", "strength": strength}
+    assert graph.nodes[1]["supersense"] == "noun.animal"
+    assert (wnenrich.edge_kinds(pair)[0], wnenrich.edge_strengths(pair)[0]) == (hyponym, strength)
 
 
 def test_graphs(annotator):

@@ -81,6 +81,13 @@ def test_phrases_equal_a_plain_reading_of_their_rule(dev_file):
         assert plain_links.rows_of(pair.question) == plain_links.links(analyse(pair.question)[1], full, neighbours, 3)
 
 
+def test_phrases_at_the_edges_of_texts():
+    annotator = wnenrich.Annotator(chi=0, phrases=True)
+    assert annotator.annotate("hot dog hot dog", "hot dog").question.z.tolist() == [[0, 1, 2, 3]] * 2
+    assert annotator.annotate("a frankfurter, hot", "dog").question.z.tolist() == [[1]]
+    assert annotator.annotate("", "hot").question.z.tolist() == [[]]
+
+
 def test_the_command_records_every_option(tmp_path):
     (tmp_path / "stop.txt").write_bytes(b"\xef\xbb\xbfThe\r\nof\r\n")
     options = [

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import wnenrich
+from wnenrich.toolkit.spelling import hashes_of, spell
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,13 @@ def test_tokens_are_slices_that_cover_all_but_whitespace(annotator, text):
     assert all(found.tokens)
     for token, start in zip(found.tokens[1:], found.starts[1:], strict=True):
         assert unicodedata.category(token[0])[0] != "M" or start not in found.ends
+
+
+def test_words_with_one_hash_stay_apart(annotator):
+    # Every polynomial hash modulo 2**64 confuses the Thue-Morse string with its complement.
+    words = ["".join(letters[i.bit_count() % 2] for i in range(2048)) for letters in ("ab", "ba")]
+    assert len(set(hashes_of(spell(words)))) == 1
+    assert annotator.annotate(" ".join(words * 2)).passage.tokens == words * 2
 
 
 def test_curly_quotes_split_as_straight_ones(annotator):

@@ -9,6 +9,7 @@ import pytest
 import wnenrich
 from helpers import assert_refused, command
 from wnenrich.text.tokenizer import tokenize
+from wnenrich.toolkit import offsets_of
 from wnenrich.wordnet.index import BUNDLED, IndexFile
 
 
@@ -39,6 +40,23 @@ def test_every_relation_equals_nltks(wordnet, nltk_wordnet):
             else:
                 expected = getattr(synset, f"{name}s")()
             assert {wordnet.names[i] for i in wordnet.neighbours(number, (name,))} == {s.name() for s in expected}
+
+
+def test_what_the_graded_rule_needs_equals_nltks(wordnet, nltk_wordnet):
+    index = dict(np.load(BUNDLED))
+    pointers = wnenrich.Ragged(offsets_of(index["pointer_counts"]), index["senses"][index["pointer_targets"]])
+    methods = [f"{name}s" for name in wnenrich.RELATIONS if name != "derivation"] + ["derivationally_related_forms"]
+    for number in random.Random(0).sample(range(len(wordnet)), 400):
+        synset, senses = nltk_wordnet.synset(wordnet.names[number]), np.flatnonzero(index["senses"] == number)
+        below = set(synset.closure(lambda each: each.hyponyms() + each.instance_hyponyms()))
+        assert (index["depths"][number], index["hyponym_totals"][number]) == (synset.max_depth(), len(below))
+        assert wnenrich.SUPERSENSES[index["supersenses"][number]] == synset.lexname()
+        if synset.pos() != "s":  # NLTK misses some of their counts.
+            assert index["tag_counts"][senses].sum() == sum(lemma.count() for lemma in synset.lemmas())
+        others = {
+            other.synset().name() for lemma in synset.lemmas() for name in methods for other in getattr(lemma, name)()
+        }
+        assert {wordnet.names[i] for i in pointers.take(senses).values} == others
 
 
 def test_closure_graph_equals_networkxs_shortest_paths(wordnet):

@@ -14,6 +14,7 @@ from wnenrich.store.pairs import Pair, Text
 from wnenrich.toolkit.errors import Error, InputError, LimitError, SettingsError
 from wnenrich.toolkit.files import PathLike
 from wnenrich.toolkit.outputs import Output, text_with
+from wnenrich.wordnet.grading import KINDS
 from wnenrich.wordnet.lexicon import WordNet
 
 MAX_PAGE_LINKS = 200_000
@@ -38,18 +39,23 @@ def render(pairs: Sequence[Pair], wordnet: PathLike | None = None) -> str:
             return chains.setdefault(steps, len(chains))
 
         starts, ends = text.starts.tolist(), text.ends.tolist()
+        columns = [text.z.tolist(), text.hops.tolist()]
+        if text.kinds is not None and text.strengths is not None:
+            columns += [text.kinds.tolist(), [row.astype(float).round(4).tolist() for row in text.strengths]]
         return {
             "tokens": text.tokens,
             "gaps": [text.text[end:start] for end, start in zip([0, *ends], [*starts, None], strict=True)],
             "links": [
-                [[j, hop, chain(i, j)] for j, hop in zip(z, hops, strict=True)]
-                for i, (z, hops) in enumerate(zip(text.z.tolist(), text.hops.tolist(), strict=True))
+                [[j, chain(i, j), *others] for j, *others in zip(*rows, strict=True)]
+                for i, rows in enumerate(zip(*columns, strict=True))
             ],
         }
 
     numbers = {key: number for number, key in enumerate(texts)}
     data = {
         "chi": settings.chi,
+        "kinds": KINDS if settings.is_graded else None,
+        "min_strength": settings.min_strength or 0,
         "texts": [described(*both) for both in texts.values()],
         "chains": list(chains),
         "pairs": [
@@ -59,6 +65,7 @@ def render(pairs: Sequence[Pair], wordnet: PathLike | None = None) -> str:
                 "passage": numbers[id(pair.passage)],
                 "question": numbers[id(pair.question)],
                 "answers": list(dict.fromkeys(answer.text for answer in pair.answers or ())),
+                "marked": [[a.first_token, a.last_token] for a in pair.answers or () if a.first_token is not None],
             }
             for pair in pairs
         ],

@@ -128,7 +128,7 @@ def _arrays(reader: Any, files: dict[str, bytes]) -> dict[str, Array]:
         ),
         "supersenses": np.array([int(synset.lexname()) for synset in synsets], np.uint8),
         "offset_gaps": np.array(_offset_gaps(synsets), "<i4"),
-        "depths": np.array(_depths(edges), np.uint8),
+        **_hierarchy_arrays(edges),
         **_sense_arrays(synsets, ids, every_sense, _tag_counts(files.get("cntlist.rev", b""))),
     }
 
@@ -139,15 +139,16 @@ def _offset_gaps(synsets: list[Any]) -> list[int]:
     return [offset - before * (part == part_before) for (part_before, before), (part, offset) in pairwise(keys)]
 
 
-def _depths(edges: list[list[tuple[int, int]]]) -> list[int]:
-    """The length of each synset's longest path up the hypernyms. Synsets on a cycle count as one."""
+def _hierarchy_arrays(edges: list[list[tuple[int, int]]]) -> dict[str, Array]:
+    """Each synset's longest path up the hypernyms, on which a cycle counts as one synset; and how many lie below it."""
     upward = {RELATIONS.index(name) for name in HYPERNYMS}
     downward = nx.DiGraph((above, i) for i, row in enumerate(edges) for label, above in row if label in upward)
-    acyclic, depths = nx.condensation(downward), [0] * len(edges)
+    acyclic, depths, totals = nx.condensation(downward), np.zeros(len(edges), np.uint8), np.zeros(len(edges), "<i4")
     for depth, generation in enumerate(nx.topological_generations(acyclic)):
         for synset in (synset for node in generation for synset in acyclic.nodes[node]["members"]):
             depths[synset] = min(depth, MAX_DEPTH - 1)
-    return depths
+            totals[synset] = len(nx.descendants(downward, synset)) if downward[synset] else 0
+    return {"depths": depths, "hyponym_totals": totals}
 
 
 def _tag_counts(cntlist: bytes) -> dict[str, int]:
@@ -171,7 +172,7 @@ def _sense_arrays(
         if (own := number(lemma)) is None:
             continue
         counts[own] += tag_counts.get(lemma.key(), 0)
-        for label, name in enumerate(RELATIONS) if lemma.synset()._lemma_pointers else ():
+        for label, name in enumerate(RELATIONS) if lemma.synset()._lemma_pointers else ():  # Most have none.
             others = map(number, getattr(lemma, _METHODS[name])())
             pointers[own].update((label, other) for other in others if other is not None)
     flat = [pointer for row in pointers for pointer in sorted(row)]

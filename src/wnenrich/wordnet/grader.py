@@ -48,6 +48,15 @@ class Edges(NamedTuple):
         return Edges(*_unpack(widths, keys[np.diff(keys, prepend=-1) > 0]))
 
 
+class Hierarchy(NamedTuple):
+    """Each synset's place among the hypernyms."""
+
+    depths: Array  # Its longest path to the top.
+    sizes: Array  # The synsets below it, and itself.
+    counts: Array  # How often it was tagged.
+    is_concrete: Array
+
+
 @dataclass(frozen=True)
 class Relation:
     """What one word is to another, and their best chain, in which `relations[i]` leads on from `synsets[i]`."""
@@ -65,11 +74,13 @@ class Relation:
 class Grader:
     """Nodes are numbered in this order: synsets, senses, and `n_names` more that two forms of one word share.
 
-    edges: between synsets. pointers: between senses. depths: of each synset, below the top of its hypernyms.
+    edges: between synsets. pointers: between senses.
     """
 
-    def __init__(self, edges: Edges, pointers: Edges, depths: Array, synset_of_sense: Array, n_names: int) -> None:
-        n_synsets, n_senses = len(depths), len(synset_of_sense)
+    def __init__(
+        self, edges: Edges, pointers: Edges, hierarchy: Hierarchy, synset_of_sense: Array, n_names: int
+    ) -> None:
+        n_synsets, n_senses = len(hierarchy.depths), len(synset_of_sense)
         self._synset_of_sense, self._n_synsets = synset_of_sense, n_synsets
         self._n_nodes = n_synsets + n_senses + n_names
         if self._n_nodes >> _NODE_BITS:
@@ -78,8 +89,15 @@ class Grader:
 
         lifted = Edges(synset_of_sense[pointers.sources], synset_of_sense[pointers.targets], pointers.labels)
         edges = Edges(*map(np.append, edges, lifted)).both_ways()
-        step_costs = cost_of([weight for weight, _ in grading.STEPS.values()])[STEP_OF_LABEL]
-        costs = step_costs.take(edges.labels) + _depth_costs(edges, depths)
+        weights = grading.WEIGHTS
+        hop_weights = [
+            weights.close_hop if step in grading.CLOSE_STEPS else weights.loose_hop for step in grading.STEPS
+        ]
+        step_costs = cost_of(hop_weights)[STEP_OF_LABEL]
+        costs = step_costs.take(edges.labels)
+        for step, upper, lower in (("up", edges.targets, edges.sources), ("down", edges.sources, edges.targets)):
+            kept = np.flatnonzero(edges.is_step(step))
+            costs[kept] += _hierarchy_costs(hierarchy, upper.take(kept), lower.take(kept))
 
         def along(shape: str, *steps: str) -> Search:
             kept = np.flatnonzero(edges.is_step(*steps))
@@ -87,7 +105,8 @@ class Grader:
 
         self._up, self._down = along("line", "up"), along("line", "down")
         self._opposites = along("pole", "similar", "oppose")
-        self._any = _search("synset", 0, n_synsets, edges, costs + _fan_costs(edges, n_synsets))
+        self._near = along("near", "similar")
+        self._any = _search("synset", 0, n_synsets, edges, costs)
         pointers = pointers.where(pointers.is_step("derive", "oppose")).both_ways()
         self._pointers = _search("word", n_synsets, n_senses, pointers, step_costs[pointers.labels])
         self._same = self._pointers._replace(
@@ -100,9 +119,10 @@ class Grader:
         return (
             self._up._replace(max_hops=MAX_DEPTH),
             self._down._replace(max_hops=MAX_DEPTH, max_cost=budget, only_above=True),
-            self._opposites._replace(max_hops=chi),
+            self._opposites._replace(max_hops=chi, finds_opposites=True),
             self._pointers._replace(max_hops=min(chi, 1), max_cost=budget),
             self._same._replace(max_cost=budget),
+            self._near._replace(max_hops=min(chi, 1), max_cost=budget),
             self._any._replace(max_hops=chi, max_cost=budget),
         )
 
@@ -162,19 +182,16 @@ def _likeliest_shared(ours: Array, theirs: Array, n_synsets: int) -> int:
     return int(synsets[np.lexsort([synsets[:, 1], ~np.isin(synsets[:, 0], theirs[:, 0])])[0], 0])
 
 
-def _depth_costs(edges: Edges, depths: Array) -> Array:
-    levels = np.arange(1, MAX_DEPTH + 1)
-    upper = np.minimum(depths.take(edges.sources), depths.take(edges.targets))
-    return cost_of(levels / (levels + 1), grading.DEPTH_POWER).take(upper) * edges.is_step("up", "down")
-
-
-def _fan_costs(edges: Edges, n_synsets: int) -> Array:
-    """An edge's fan is the number of steps like it that leave its source, or else that enter its target, if more."""
-    leaving = STEP_OF_LABEL.take(edges.labels) * n_synsets + edges.sources
-    entering = STEP_OF_LABEL[INVERSES].take(edges.labels) * n_synsets + edges.targets
-    fans = np.bincount(leaving).astype(np.int32)
-    larger = np.maximum(fans.take(leaving), fans.take(entering))
-    return cost_of(1 / np.arange(1, larger.max(initial=0) + 1), grading.FAN_POWER).take(larger - 1)
+def _hierarchy_costs(hierarchy: Hierarchy, upper: Array, lower: Array) -> Array:
+    """What it costs to hop between hypernyms and their hyponyms, beyond what any hop does."""
+    depths, sizes, counts, is_concrete = hierarchy
+    weights, levels = grading.WEIGHTS, depths.take(upper) + 1
+    breadths = np.where(is_concrete.take(upper), weights.concrete_breadth, weights.abstract_breadth)
+    return (
+        cost_of(np.minimum(1, sizes.take(lower) / sizes.take(upper)), breadths)
+        + cost_of(levels / (levels + 1), weights.height)
+        + cost_of(1 / (1 + counts.take(upper)), weights.commonness)
+    )
 
 
 def _search(shape: str, first_node: int, n_nodes: int, edges: Edges, costs: Array) -> Search:
@@ -184,7 +201,8 @@ def _search(shape: str, first_node: int, n_nodes: int, edges: Edges, costs: Arra
     _, costs, targets, labels = _unpack(widths, keys)
     offsets = offsets_of(np.bincount(edges.sources, minlength=n_nodes))
     rows = np.stack([targets, costs, labels], 1)
-    return Search(first_node, first_node + n_nodes, offsets, rows, _shape(shape), 0, MAX_COST, False)
+    power = grading.WEIGHTS.power if shape in ("line", "synset") else grading.WEIGHTS.direct_power
+    return Search(first_node, first_node + n_nodes, offsets, rows, _shape(shape), round(100 * power), 0, MAX_COST)
 
 
 def _pack(widths: tuple[int, ...], first: Array, *others: Array) -> Array:
@@ -214,7 +232,7 @@ def _automaton() -> Automaton:
     by_step = np.array([[_shape(name) if name else -1 for name in row] for row in names], np.int32)
     return Automaton(
         by_step.take(STEP_OF_LABEL, axis=1),
-        cost_of(weights),
+        cost_of([getattr(grading.WEIGHTS, name) if name else 1 for name in weights]),
         np.array([KINDS.index(kind) if kind else -1 for kind in kinds], np.int32),
         KINDS.index("antonym"),
         KINDS.index("same"),

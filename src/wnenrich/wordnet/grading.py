@@ -4,6 +4,8 @@ A strength is a product of weights. It is computed as a sum of costs, which are 
 same from either end of a chain and ties are exact.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -37,68 +39,96 @@ _PAIRS = [
 _INVERSE_NAMES = dict(_PAIRS) | {back: name for name, back in _PAIRS}
 INVERSES = np.array([LABELS.index(_INVERSE_NAMES.get(name, name)) for name in LABELS], np.int32)
 
-# Relations that grade alike are one step: its weight, and its relations.
+# Relations that grade alike are one step.
 STEPS = {
-    "up": (0.9, HYPERNYMS),
-    "down": (0.9, ("hyponym", "instance_hyponym")),
-    "whole": (0.6, ("member_holonym", "part_holonym", "substance_holonym")),
-    "part": (0.6, ("member_meronym", "part_meronym", "substance_meronym")),
-    "entail": (0.7, ("entailment", "entailed_by", "cause", "caused_by")),
-    "similar": (0.7, ("similar_to",)),
-    "akin": (0.7, ("also_see", "verb_group")),
-    "derive": (0.9, ("derivation", "pertainym", "has_pertainym")),
-    "oppose": (0.7, ("antonym",)),
-    "other": (0.7, ("attribute", *DOMAIN_RELATIONS)),
+    "up": HYPERNYMS,
+    "down": ("hyponym", "instance_hyponym"),
+    "whole": ("member_holonym", "part_holonym", "substance_holonym"),
+    "part": ("member_meronym", "part_meronym", "substance_meronym"),
+    "entail": ("entailment", "entailed_by", "cause", "caused_by"),
+    "similar": ("similar_to",),
+    "akin": ("also_see", "verb_group"),
+    "derive": ("derivation", "pertainym", "has_pertainym"),
+    "oppose": ("antonym",),
+    "other": ("attribute", *DOMAIN_RELATIONS),
 }
-STEP_OF_LABEL = np.array([[name in labels for _, labels in STEPS.values()].index(True) for name in LABELS], np.int32)
+STEP_OF_LABEL = np.array([[name in labels for labels in STEPS.values()].index(True) for name in LABELS], np.int32)
 
-SENSE_POWER = 0.5  # Of a sense's share of its word.
-POINTER_POWER = 0.25  # The same, where WordNet relates the two words themselves.
-DEPTH_POWER = 0.5  # A hop between hypernym and hyponym is longer near the top.
-FAN_POWER = 0.15  # A hop says less if it is one of many.
 
-# A chain's shape is the state of an automaton that reads its steps: the kind of link that it makes, a weight,
-# and the shapes that further steps lead to. "*" is any other step. Weights never rise along a chain.
-SHAPES: dict[str, tuple[str | None, float, dict[str, str]]] = {
-    "same lemma": ("same", 1.0, {}),
-    # From one word to another.
-    "word": (None, 0.9, {"derive": "derived word", "oppose": "opposite word"}),
-    "derived word": ("derivation", 0.9, {}),
-    "opposite word": ("antonym", 0.9, {}),
-    # Straight up or down the hypernyms.
-    "line": (None, 0.9, {"up": "line up", "down": "line down"}),
-    "line up": ("hypernym", 0.9, {"up": "line up"}),
-    "line down": ("hyponym", 0.9, {"down": "line down"}),
+class Weights(NamedTuple):
+    """Fitted to rated word pairs and to labelled links of SQuAD's training set."""
+
+    # A sense weighs (its share of its word / (1 + the word's count) ** familiarity) ** power.
+    prior: float = 5  # Most senses were never tagged, so each is granted this count, over its rank.
+    familiarity: float = 0.5  # Common words meet by chance.
+    power: float = 0.21
+    direct_power: float = 0.17  # Words that WordNet relates directly leave less doubt about their senses.
+    # Hops.
+    close_hop: float = 0.98
+    loose_hop: float = 0.6
+    # Powers that weaken a hop between hypernym and hyponym: by how many times more synsets lie under the hypernym,
+    # by how near the top it is, and by how common it is.
+    concrete_breadth: float = 0.07
+    abstract_breadth: float = 0.11  # People see that a trout is an animal, but hardly that golf is an event.
+    height: float = 0.5
+    commonness: float = 0.02
+    # Shapes.
+    direct: float = 0.95
+    straight: float = 0.9
+    bent: float = 0.5
+    mixed: float = 0.3
+
+
+WEIGHTS = Weights()
+CLOSE_STEPS = ("up", "down", "similar", "derive", "oppose")
+
+
+class Shape(NamedTuple):
+    """A state of the automaton that reads a chain's steps. Weights never rise from one shape to the next."""
+
+    kind: str | None  # Of the link that such a chain makes, if it makes one.
+    weight: str | None  # A field of `Weights`.
+    moves: dict[str, str]  # The shape that each further step leads to. "*" is any other step.
+
+
+_ASTRAY = {"oppose": "contrary", "*": "mixed"}
+_SIDEWAYS = dict.fromkeys(("similar", "akin", "derive", "other"), "sideways") | _ASTRAY
+_ALIKE = dict.fromkeys(("similar", "akin"), "alike")
+SHAPES = {
+    "same lemma": Shape("same", None, {}),
+    # A pointer from one word to another.
+    "word": Shape(None, "direct", {"derive": "derived word", "oppose": "opposite word"}),
+    "derived word": Shape("derivation", "direct", {}),
+    "opposite word": Shape("antonym", "direct", {}),
     # An antonym, perhaps with similar-to on either side.
-    "pole": (None, 0.9, {"similar": "near pole", "oppose": "opposite"}),
-    "near pole": (None, 0.9, {"oppose": "opposite"}),
-    "opposite": ("antonym", 0.9, {"similar": "near opposite"}),
-    "near opposite": ("antonym", 0.9, {}),
-    # Any chain.
-    "synset": (
-        "synonym",
-        0.9,
-        {
-            "up": "above",
-            "down": "below",
-            "whole": "whole",
-            "part": "part",
-            "entail": "entailed",
-            "similar": "alike",
-            "akin": "alike",
-            "*": "neighbour",
-        },
+    "pole": Shape(None, "direct", {"similar": "near pole", "oppose": "opposite"}),
+    "near pole": Shape(None, "direct", {"oppose": "opposite"}),
+    "opposite": Shape("antonym", "straight", {"similar": "near opposite"}),
+    "near opposite": Shape("antonym", "straight", {}),
+    # One synset, or two that are similar.
+    "near": Shape("synonym", "direct", {"similar": "much alike"}),
+    "much alike": Shape("similar", "direct", {}),
+    # Straight up or down the hypernyms.
+    "line": Shape(None, "straight", {"up": "line up", "down": "line down"}),
+    "line up": Shape("hypernym", "straight", {"up": "line up"}),
+    "line down": Shape("hyponym", "straight", {"down": "line down"}),
+    # Any other chain.
+    "synset": Shape(
+        None,
+        "straight",
+        _SIDEWAYS | _ALIKE | {"up": "above", "down": "below", "whole": "whole", "part": "part", "entail": "entailed"},
     ),
-    "above": ("hypernym", 0.9, {"up": "above", "down": "beside", "part": "part", "*": "mixed"}),
-    "below": ("hyponym", 0.9, {"down": "below", "*": "mixed"}),
-    "beside": ("sibling", 0.6, {"down": "beside", "*": "mixed"}),
-    "whole": ("holonym", 0.9, {"whole": "whole", "down": "kind of whole", "*": "mixed"}),
-    "kind of whole": ("holonym", 0.9, {"down": "kind of whole", "*": "mixed"}),
-    "part": ("meronym", 0.9, {"part": "part", "*": "mixed"}),
-    "entailed": ("entailment", 0.9, {"entail": "entailed", "*": "mixed"}),
-    "alike": ("similar", 0.9, {"similar": "alike", "akin": "alike", "*": "mixed"}),
-    "neighbour": ("other", 0.9, {"*": "mixed"}),
-    "mixed": ("other", 0.3, {"*": "mixed"}),
+    "above": Shape(None, "straight", {"up": "above", "down": "beside", "part": "part"} | _ASTRAY),
+    "below": Shape(None, "straight", {"down": "below"} | _ASTRAY),
+    "beside": Shape("sibling", "bent", {"down": "beside"} | _ASTRAY),
+    "whole": Shape("holonym", "straight", {"whole": "whole", "down": "kind of whole"} | _ASTRAY),
+    "kind of whole": Shape("holonym", "straight", {"down": "kind of whole"} | _ASTRAY),
+    "part": Shape("meronym", "straight", {"part": "part"} | _ASTRAY),
+    "entailed": Shape("entailment", "straight", {"entail": "entailed"} | _ASTRAY),
+    "alike": Shape("similar", "straight", _SIDEWAYS | _ALIKE),
+    "sideways": Shape("other", "bent", _SIDEWAYS),
+    "mixed": Shape("other", "mixed", _ASTRAY),
+    "contrary": Shape("antonym", "mixed", {"oppose": "mixed", "*": "contrary"}),
 }
 
 # The last of these strengths is still a positive float32.
@@ -107,7 +137,7 @@ _COSTS_PER_NAT = 100
 STRENGTH_OF_COST = np.exp(np.arange(MAX_COST + 1) / -_COSTS_PER_NAT).astype(np.float32)
 
 
-def cost_of(weights: ArrayLike, power: float = 1.0) -> Array:
+def cost_of(weights: ArrayLike, power: float | Array = 1.0) -> Array:
     return np.rint(np.log(weights) * (-_COSTS_PER_NAT * power)).astype(np.int32)
 
 

@@ -17,8 +17,7 @@ class Holdings:
         self._morphy, self._n_synsets = morphy, n_synsets
         entries = owners_of(morphy.synsets.offsets)
         ranks = np.arange(1, len(entries) + 1) - morphy.synsets.offsets.take(entries)
-        # Most senses were never tagged, but WordNet still lists them in order of frequency.
-        self._frequencies = tag_counts + 1 / ranks
+        self._tag_counts, self._frequencies = tag_counts, tag_counts + grading.WEIGHTS.prior / ranks
         self._lemma_of_sense = entries // N_CLASSES
         self._n_lemmas = len(morphy.lemmas.hashes)
         self.n_names = 2 * self._n_lemmas
@@ -28,6 +27,7 @@ class Holdings:
         offsets, senses, doubtful = self._morphy.senses(words, classes, most, fall_back=fall_back, repeats=True)
         owners, frequencies = owners_of(offsets), self._frequencies.take(senses)
         shares = frequencies / np.bincount(owners, frequencies).take(owners)
+        word_counts = np.bincount(owners, self._tag_counts.take(senses)).take(owners)
         lemmas, spellings = self._lemma_of_sense.take(senses), self._morphy.lemmas.find(hashes_of(words)).take(owners)
         starts_word = np.diff(owners, prepend=-1) != 0
         starts_lemma = starts_word | (np.diff(lemmas, prepend=-1) != 0)
@@ -39,8 +39,9 @@ class Holdings:
         nodes[:, _SENSE] = self._n_synsets + senses
         nodes[:, _LEMMA] = np.where(starts_lemma & ~doubtful, first_name + lemmas, -1)
         nodes[:, _SPELLING] = np.where(starts_word & (spellings > 0), first_name + self._n_lemmas + spellings, -1)
-        costs[:, _SYNSET] = grading.cost_of(shares, grading.SENSE_POWER)
-        costs[:, _SENSE] = grading.cost_of(shares, grading.POINTER_POWER)
+        costs[:, _SYNSET] = costs[:, _SENSE] = grading.cost_of(
+            shares / (1 + word_counts) ** grading.WEIGHTS.familiarity
+        )
         return Ragged(offsets * len(_SORTS), rows.reshape(-1, 2))
 
     def likeliest_synsets(self, holdings: Ragged) -> Array:

@@ -18,7 +18,7 @@ MAX_DEPTH = 100
 
 _MAX_ARRAY_BYTES = 1 << 28
 # Release 0.1.0 wrote none of these, and the paper's rule needs none.
-_LATER_ARRAYS = ("tag_counts", "supersenses", "depths", "offset_gaps", "pointer_counts")
+_LATER_ARRAYS = ("tag_counts", "supersenses", "depths", "hyponym_totals", "offset_gaps", "pointer_counts")
 
 
 def pack_lines(lines: list[str]) -> Array:

@@ -13,13 +13,13 @@ from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of
 from wnenrich.toolkit.errors import InputError, SettingsError
 from wnenrich.toolkit.files import PathLike, lasting
 from wnenrich.toolkit.spelling import spell
-from wnenrich.wordnet.grader import Edges, Grader, Relation
+from wnenrich.wordnet.grader import Edges, Grader, Hierarchy, Relation
 from wnenrich.wordnet.graph import Graph
 from wnenrich.wordnet.holdings import Holdings
 from wnenrich.wordnet.index import BUNDLED, CLASSES, MAX_DEPTH, IndexFile
 from wnenrich.wordnet.morphy import ALL_CLASSES, N_CLASSES, Morphy
 from wnenrich.wordnet.similarity import MEASURES, Counts, Taxonomy, information_content
-from wnenrich.wordnet.supersenses import SUPERSENSES
+from wnenrich.wordnet.supersenses import CONCRETE, SUPERSENSES
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -259,8 +259,10 @@ class WordNet:
         if relations not in self._graders:
             edges = _with_relations(self._targets, self._labels, relations)
             pointers = _with_relations(*self._pointers, relations)
+            sizes = 1 + self._index.numbers("hyponym_totals", len(self), len(self))
+            hierarchy = Hierarchy(self._depths, sizes, self._synset_counts, np.isin(self.supersenses, CONCRETE))
             synsets = self.morphy.synsets.values
-            self._graders[relations] = Grader(edges, pointers, self._depths, synsets, self.holdings.n_names)
+            self._graders[relations] = Grader(edges, pointers, hierarchy, synsets, self.holdings.n_names)
         return self._graders[relations]
 
     def relate_holdings(self, both: Ragged, settings: Settings) -> Relation | None:
@@ -305,7 +307,7 @@ class WordNet:
 
     @cached_property
     def _counts(self) -> tuple[Array, Array]:
-        own = 1 + np.bincount(self.morphy.synsets.values, self._tag_counts, len(self))
+        own = 1 + self._synset_counts
         return self._taxonomy.totals(own), np.bincount(self._classes, own, N_CLASSES)
 
     @cached_property
@@ -333,6 +335,10 @@ class WordNet:
     @cached_property
     def _tag_counts(self) -> Array:
         return self._index.numbers("tag_counts", len(self.morphy.synsets.values))
+
+    @cached_property
+    def _synset_counts(self) -> Array:
+        return np.bincount(self.morphy.synsets.values, self._tag_counts, len(self))
 
     @cached_property
     def _pointers(self) -> tuple[Ragged, Array]:

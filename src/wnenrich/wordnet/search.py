@@ -36,9 +36,11 @@ class Search(NamedTuple):
     offsets: Array
     edges: Array  # Rows of a node, a cost and a label.
     shape: int  # Of a chain with no hops.
+    sense_percent: int  # How much of a holding's cost counts.
     max_hops: int
     max_cost: int
-    only_above: bool  # Whether to keep to synsets that have some word's synset below them.
+    finds_opposites: bool = False  # If so, the words that it meets are antonyms whatever their best chain.
+    only_above: bool = False  # Whether to keep to synsets that have some word's synset below them.
 
 
 class Vocabulary(NamedTuple):
@@ -106,7 +108,7 @@ def relate_words(
                 if ring == ring_end:
                     break
                 if word >= 0:
-                    n_met = _meet(word, hops, ring, ring_end, vocabulary, automaton, max_cost, scratch, n_met)
+                    n_met = _meet(search, word, hops, ring, ring_end, vocabulary, automaton, max_cost, scratch, n_met)
                 if hops < search.max_hops:
                     n_stops = _hop(search, automaton, first_stop, ring, ring_end, scratch)
                 ring = ring_end
@@ -139,7 +141,7 @@ def _start(search: Search, vocabulary: Vocabulary, first: int, end: int, scratch
     """Begin a chain at each of the holdings `first` to `end` that the search is for. Returns the number of stops."""
     first_stop = n_stops
     for holding in range(first, end):
-        node, cost = vocabulary.nodes[holding], vocabulary.costs[holding]
+        node, cost = vocabulary.nodes[holding], vocabulary.costs[holding] * search.sense_percent // 100
         if search.first_node <= node < search.end_node and cost <= search.max_cost:
             if n_stops == len(scratch.trail):
                 return TRAIL_IS_FULL
@@ -196,6 +198,7 @@ def _is_new(trail: Array, last_stop: Array, first_stop: int, ring: int, new: int
 
 @kernel
 def _meet(
+    search: Search,
     word: int,
     hops: int,
     ring: int,
@@ -213,9 +216,9 @@ def _meet(
         holding = _holding_of(stop.node, vocabulary, scratch, len(vocabulary.nodes)) if kind >= 0 else -1
         while holding >= 0:
             other = vocabulary.words[holding]
-            if kind == automaton.antonym:
+            if search.finds_opposites:
                 scratch.opposite_of[other] = word
-            cost = stop.cost + automaton.costs[stop.shape] + vocabulary.costs[holding]
+            cost = stop.cost + automaton.costs[stop.shape] + vocabulary.costs[holding] * search.sense_percent // 100
             grade = cost << 16 | hops << 8 | kind
             if cost <= max_cost and not 0 <= scratch.grades[other] <= grade:
                 if scratch.grades[other] < 0:

@@ -13,3 +13,5 @@ SUPERSENSES = (
     *(f"verb.{name}" for name in _VERBS.split()),
     "adj.ppl",
 )
+_CONCRETE_NOUNS = "Tops animal artifact body food location object person plant substance"
+CONCRETE = [SUPERSENSES.index(f"noun.{name}") for name in _CONCRETE_NOUNS.split()]
