@@ -42,7 +42,7 @@ SHAPES = [
     ("[^A]*A[^A]*(A[^A]*A[^A]*)*", "antonym", W.mixed, W.power),
     (".*", "other", W.mixed, W.power),
 ]
-CONCRETE = {f"noun.{name}" for name in "Tops animal artifact body food location object person plant substance".split()}
+CONCRETE = "noun.(Tops|animal|artifact|body|food|location|object|person|plant|substance)"
 
 
 class Sense(NamedTuple):
@@ -95,7 +95,7 @@ class Rule:
             (_, below, _, _), (depth, above, count, supersense) = map(
                 self.place, (one, other) if letter == "U" else (other, one)
             )
-            breadth = W.concrete_breadth if supersense in CONCRETE else W.abstract_breadth
+            breadth = W.concrete_breadth if re.fullmatch(CONCRETE, supersense) else W.abstract_breadth
             total += cost(min(1, below / above), breadth) + cost((depth + 1) / (depth + 2), W.height)
             total += cost(1 / (1 + count), W.commonness)
         return total

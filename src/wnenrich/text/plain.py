@@ -23,9 +23,13 @@ def plain(word: str) -> str:
     return spelled.capitalize() if spelled != letters and letters.istitle() else spelled
 
 
+def plain_words(words: list[str]) -> list[str]:
+    return [word if word.isascii() else plain(word) for word in words]  # Most words are spared a call.
+
+
 def plain_tokens(offsets: Array, words: list[str], word_ids: Array) -> tuple[list[str], Array]:
     """The `words` and `word_ids` of the same texts in plain spelling, with sentences in capitals in sentence case."""
-    words = [word if word.isascii() else plain(word) for word in words]
+    words = plain_words(words)
     has_no_lower = np.fromiter(map(str.__eq__, words, map(str.upper, words)), np.bool_, len(words))
     ends, shouts = np.zeros((2, len(words)), np.bool_)
     for i in np.flatnonzero(has_no_lower).tolist():

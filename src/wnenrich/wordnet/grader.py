@@ -123,7 +123,7 @@ class Grader:
             self._pointers._replace(max_hops=min(chi, 1), max_cost=budget),
             self._same._replace(max_cost=budget),
             self._near._replace(max_hops=min(chi, 1), max_cost=budget),
-            self._any._replace(max_hops=chi, max_cost=budget),
+            self._any._replace(max_hops=chi, max_cost=budget, looks_ahead=True),
         )
 
     def relate_all(self, holdings: Ragged, searches: tuple[Search, ...]) -> Related:
@@ -165,6 +165,7 @@ class Grader:
                 local.by_node[1],
                 np.empty(len(vocabulary.nodes), np.int32),
                 np.zeros(self._n_synsets, np.bool_),
+                np.full((2, self._n_synsets), MAX_COST + 1, np.int16),
                 *np.full((4, n_words), -1, np.int32),
             )
             size = relate_words(vocabulary, searches, self._automaton, searches[-1].max_cost, scratch, related)

@@ -87,7 +87,7 @@ class Shape(NamedTuple):
     """A state of the automaton that reads a chain's steps. Weights never rise from one shape to the next."""
 
     kind: str | None  # Of the link that such a chain makes, if it makes one.
-    weight: str | None  # A field of `Weights`.
+    weight: str | None  # A field of `Weights`. With no kind, it is the best that the chain can still come to.
     moves: dict[str, str]  # The shape that each further step leads to. "*" is any other step.
 
 
@@ -119,7 +119,7 @@ SHAPES = {
         _SIDEWAYS | _ALIKE | {"up": "above", "down": "below", "whole": "whole", "part": "part", "entail": "entailed"},
     ),
     "above": Shape(None, "straight", {"up": "above", "down": "beside", "part": "part"} | _ASTRAY),
-    "below": Shape(None, "straight", {"down": "below"} | _ASTRAY),
+    "below": Shape(None, "mixed", {"down": "below"} | _ASTRAY),
     "beside": Shape("sibling", "bent", {"down": "beside"} | _ASTRAY),
     "whole": Shape("holonym", "straight", {"whole": "whole", "down": "kind of whole"} | _ASTRAY),
     "kind of whole": Shape("holonym", "straight", {"down": "kind of whole"} | _ASTRAY),

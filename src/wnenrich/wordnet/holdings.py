@@ -29,8 +29,9 @@ class Holdings:
         shares = frequencies / np.bincount(owners, frequencies).take(owners)
         word_counts = np.bincount(owners, self._tag_counts.take(senses)).take(owners)
         lemmas, spellings = self._lemma_of_sense.take(senses), self._morphy.lemmas.find(hashes_of(words)).take(owners)
-        starts_word = np.diff(owners, prepend=-1) != 0
-        starts_lemma = starts_word | (np.diff(lemmas, prepend=-1) != 0)
+        starts_word = np.arange(len(senses)) == offsets.take(owners)
+        starts_lemma = starts_word.copy()
+        starts_lemma[1:] |= lemmas[1:] != lemmas[:-1]
         first_name = self._n_synsets + len(self._frequencies)
 
         rows = np.zeros((len(senses), len(_SORTS), 2), np.int32)

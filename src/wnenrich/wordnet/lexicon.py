@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from wnenrich.settings import DEFAULT_RELATIONS, GRADED, HYPERNYMS, RELATIONS, WORDNET_30, Settings
-from wnenrich.text.plain import plain
+from wnenrich.text.plain import plain_words
 from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of
 from wnenrich.toolkit.errors import InputError, SettingsError
 from wnenrich.toolkit.files import PathLike, lasting
@@ -253,7 +253,7 @@ class WordNet:
         return Holdings(self.morphy, len(self), self._tag_counts)
 
     def holdings_of(self, words: list[str], word_class: str | None = None, most: int | None = None) -> Ragged:
-        return self.holdings.of_words(*_asked(list(map(plain, _listed(words))), word_class), most)
+        return self.holdings.of_words(*_asked(plain_words(_listed(words)), word_class), most)
 
     def grader(self, relations: tuple[str, ...]) -> Grader:
         if relations not in self._graders:

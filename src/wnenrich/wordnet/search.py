@@ -41,6 +41,7 @@ class Search(NamedTuple):
     max_cost: int
     finds_opposites: bool = False  # If so, the words that it meets are antonyms whatever their best chain.
     only_above: bool = False  # Whether to keep to synsets that have some word's synset below them.
+    looks_ahead: bool = False  # Whether to drop chains by `Scratch.to_finish`.
 
 
 class Vocabulary(NamedTuple):
@@ -58,6 +59,7 @@ class Scratch(NamedTuple):
     last_holding: Array  # Of each node.
     earlier_holding: Array  # Of the same node as each holding, or -1.
     is_above: Array  # For each synset.
+    to_finish: Array  # Row h: the least that it costs to end a chain within h more hops of each synset.
     # For each word, from the word at hand:
     grades: Array  # The best so far, or -1.
     stops: Array  # Where that chain ends.
@@ -84,13 +86,16 @@ def relate_words(
 ) -> int:
     """Fill `related` for as many words as it has rows. Returns its size, or says what is full.
 
-    The first search must go up the hypernyms. The last word's chains stay in the trail.
+    The first search must go up the hypernyms, and only the last may look ahead.
+    The last word's chains stay in the trail.
     """
     for holding in range(len(vocabulary.nodes)):
         node = vocabulary.nodes[holding]
         if node >= 0:
             scratch.earlier_holding[holding] = _holding_of(node, vocabulary, scratch, holding)
             scratch.last_holding[node] = holding
+
+    _look_ahead(searches[-1], vocabulary, scratch.to_finish)
 
     size = 0
     for word in range(-1, len(related.offsets) - 1):
@@ -110,7 +115,7 @@ def relate_words(
                 if word >= 0:
                     n_met = _meet(search, word, hops, ring, ring_end, vocabulary, automaton, max_cost, scratch, n_met)
                 if hops < search.max_hops:
-                    n_stops = _hop(search, automaton, first_stop, ring, ring_end, scratch)
+                    n_stops = _hop(search, automaton, first_stop, ring, ring_end, search.max_hops - hops - 1, scratch)
                 ring = ring_end
         if word < 0:
             for stop in range(n_stops):
@@ -137,6 +142,17 @@ def _holding_of(node: int, vocabulary: Vocabulary, scratch: Scratch, n_holdings:
 
 
 @kernel
+def _look_ahead(search: Search, vocabulary: Vocabulary, to_finish: Array) -> None:
+    """Fill both rows of `to_finish`, by going one hop back from each synset that is held. Edges go both ways."""
+    for holding in range(len(vocabulary.nodes)):
+        node, cost = vocabulary.nodes[holding], vocabulary.costs[holding] * search.sense_percent // 100
+        if 0 <= node < search.end_node and cost < to_finish[0, node]:
+            to_finish[0, node], to_finish[1, node] = cost, min(cost, to_finish[1, node])
+            for other, edge_cost, _ in search.edges[search.offsets[node] : search.offsets[node + 1]]:
+                to_finish[1, other] = min(cost + edge_cost, to_finish[1, other])
+
+
+@kernel
 def _start(search: Search, vocabulary: Vocabulary, first: int, end: int, scratch: Scratch, n_stops: int) -> int:
     """Begin a chain at each of the holdings `first` to `end` that the search is for. Returns the number of stops."""
     first_stop = n_stops
@@ -152,9 +168,13 @@ def _start(search: Search, vocabulary: Vocabulary, first: int, end: int, scratch
 
 
 @kernel
-def _hop(search: Search, automaton: Automaton, first_stop: int, ring: int, ring_end: int, scratch: Scratch) -> int:
+def _hop(
+    search: Search, automaton: Automaton, first_stop: int, ring: int, ring_end: int, hops_left: int, scratch: Scratch
+) -> int:
     """Extend the chains that end at the stops `ring` to `ring_end`, the last so far. Returns the number of stops."""
     trail, edges, n_stops = scratch.trail, search.edges, ring_end
+    looks_ahead = search.looks_ahead and hops_left < len(scratch.to_finish)
+    to_finish = scratch.to_finish[hops_left if looks_ahead else 0]
     for before in range(ring, ring_end):
         row, cost, shape = trail[before].node - search.first_node, trail[before].cost, trail[before].shape
         spare = search.max_cost - cost
@@ -162,10 +182,10 @@ def _hop(search: Search, automaton: Automaton, first_stop: int, ring: int, ring_
             node, edge_cost, label = edges[edge, 0], edges[edge, 1], edges[edge, 2]
             if edge_cost + automaton.costs[shape] > spare:
                 break
-            next_shape = automaton.moves[shape, label]
-            if next_shape < 0 or edge_cost + automaton.costs[next_shape] > spare:
+            if search.only_above and not scratch.is_above[np.uint32(node)]:
                 continue
-            if search.only_above and not scratch.is_above[node]:
+            next_shape, ahead = automaton.moves[shape, label], to_finish[np.uint32(node)] if looks_ahead else 0
+            if next_shape < 0 or edge_cost + automaton.costs[next_shape] + ahead > spare:
                 continue
             if n_stops == len(trail):
                 return TRAIL_IS_FULL

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wnenrich.settings import Settings
-from wnenrich.text.plain import plain
+from wnenrich.text.plain import plain_words
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, Ragged, ranges
 from wnenrich.toolkit.spelling import Table, hashes_of, spell
@@ -69,7 +69,7 @@ class Senses:
         return np.where(synsets < 0, -1, self._wordnet.supersenses.take(synsets)).take(senses.ids)
 
     def _spell(self, words: list[str]) -> Ragged:
-        return spell(list(map(str.lower, map(plain, words) if self._settings.is_graded else words)))
+        return spell(list(map(str.lower, plain_words(words) if self._settings.is_graded else words)))
 
     def _class_of(self, tag: str) -> int:
         return _CLASS_OF_TAG.get(tag[:2], _CLOSED_CLASS) if self._settings.tag_filter else 0
