@@ -17,8 +17,9 @@ from wnenrich.wordnet.grader import Edges, Grader, Hierarchy, Relation
 from wnenrich.wordnet.graph import Graph
 from wnenrich.wordnet.holdings import Holdings
 from wnenrich.wordnet.index import BUNDLED, CLASSES, MAX_DEPTH, IndexFile
+from wnenrich.wordnet.information import Counts, Information
 from wnenrich.wordnet.morphy import ALL_CLASSES, N_CLASSES, Morphy
-from wnenrich.wordnet.similarity import MEASURES, Counts, Taxonomy, information_content
+from wnenrich.wordnet.similarity import MEASURES, Taxonomy
 from wnenrich.wordnet.supersenses import CONCRETE, SUPERSENSES
 
 if TYPE_CHECKING:
@@ -165,11 +166,7 @@ class WordNet:
 
         A synset counts 1 more than its words were tagged in WordNet's corpus, and adds that to each synset above it.
         """
-        counts, class_totals = self._counts
-        table = {name: {0: total} for name, total in zip(CLASSES, class_totals.tolist(), strict=True)}
-        for (name, offset), count in zip(self._keys, counts.tolist(), strict=True):
-            table[name][offset] = count
-        return table
+        return self._information.counts()
 
     def closure(
         self,
@@ -288,27 +285,12 @@ class WordNet:
                 f"The lists have {len(ours)} and {len(theirs)} words, so they do not pair up. "
                 "To compare every word with every other, use similarity_matrix."
             )
-        content = None if measure != "lin" else self._own_content if ic is None else self._content_from(ic)
+        content = self._information.content(ic) if measure == "lin" else None
         return self._taxonomy.compare(ours, theirs, measure, content, crossed=crossed)
 
-    def _content_from(self, ic: Counts) -> Array:
-        try:
-            counts = np.array([ic.get(name, {}).get(offset, 0) for name, offset in self._keys], np.float64)
-            class_totals = np.array([ic.get(name, {}).get(0, 0) for name in CLASSES], np.float64)
-        except (AttributeError, TypeError, ValueError):
-            raise SettingsError("ic must hold counts by class and offset, as `information_content()` does.") from None
-        totals = class_totals[self._classes]
-        return np.where(totals > 0, information_content(counts, totals), np.nan)
-
     @cached_property
-    def _own_content(self) -> Array:
-        counts, class_totals = self._counts
-        return information_content(counts, class_totals[self._classes])
-
-    @cached_property
-    def _counts(self) -> tuple[Array, Array]:
-        own = 1 + self._synset_counts
-        return self._taxonomy.totals(own), np.bincount(self._classes, own, N_CLASSES)
+    def _information(self) -> Information:
+        return Information(self._index, self._taxonomy, self._classes, self._synset_counts)
 
     @cached_property
     def _taxonomy(self) -> Taxonomy:
@@ -319,14 +301,6 @@ class WordNet:
         classes = np.zeros(len(self), np.int32)
         classes[self.morphy.synsets.values] = owners_of(self.morphy.synsets.offsets) % N_CLASSES
         return classes
-
-    @cached_property
-    def _keys(self) -> list[tuple[str, int]]:
-        """Each synset's class, and its offset in that class's data file."""
-        offsets = self._index.numbers("offset_gaps", len(self))
-        for word_class in range(N_CLASSES):
-            offsets[self._classes == word_class] = offsets[self._classes == word_class].cumsum()
-        return list(zip(map(CLASSES.__getitem__, self._classes.tolist()), offsets.tolist(), strict=True))
 
     @cached_property
     def _depths(self) -> Array:

@@ -3,7 +3,6 @@
 As there, every synset but a noun also lies under a made-up root, one hop above its furthest hypernym.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +14,11 @@ from wnenrich.wordnet.index import CLASSES
 
 MEASURES = ("path", "wup", "lch", "lin")
 _PATH, _WUP, _LCH, _LIN = range(len(MEASURES))
-_NEVER_SEEN = 1e300  # NLTK's information content for a count of 0.
 _FAR = 1 << 20
-
-Counts = Mapping[str, Mapping[int, float]]
 
 
 class Ancestry(NamedTuple):
-    """Synset i has the ancestors `offsets[i]` to `offsets[i + 1]`, itself among them. The made-up root is last.
+    """Synset i has the ancestors `offsets[i]` to `offsets[i + 1]`, itself among them. The last i is the root.
 
     They come in the order in which Wu and Palmer's measure prefers them: by `min_depths`, falling, then by name.
     """
@@ -89,11 +85,6 @@ class Taxonomy:
 
     def _unmarked(self) -> Array:
         return np.full(len(self._ancestry.min_depths), -1, np.int32)
-
-
-def information_content(counts: Array, class_totals: Array) -> Array:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(counts == 0, _NEVER_SEEN, -np.log(counts / class_totals))
 
 
 @kernel
