@@ -204,8 +204,8 @@ def test_links_among_any_words_are_symmetric_and_serve_a_higher_strength(data, g
         ),
         ("A cafe\u0301 has an encyclopædia, a naïve book.", "A cafe has an encyclopaedia, a naive book."),
         (
-            "Dogs run. THE DOGS RAN, AND I DIDN'T SEE THEM EAT FISH. Trout eat.",
-            "Dogs run. The dogs ran, and I didn't see them eat fish. Trout eat.",
+            "Dogs run. THE DOGS RAN, AND I DIDN'T SEE THEM EAT U.S. FISH. Trout eat.",
+            "Dogs run. The dogs ran, and I didn't see them eat U.S. fish. Trout eat.",
         ),
     ],
 )

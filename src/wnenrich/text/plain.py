@@ -33,7 +33,7 @@ def plain_tokens(offsets: Array, words: list[str], word_ids: Array) -> tuple[lis
     has_no_lower = np.fromiter(map(str.__eq__, words, map(str.upper, words)), np.bool_, len(words))
     ends, shouts = np.zeros((2, len(words)), np.bool_)
     for i in np.flatnonzero(has_no_lower).tolist():
-        ends[i], shouts[i] = words[i] in SENTENCE_ENDS, len(words[i]) > 1 and words[i].isupper()
+        ends[i], shouts[i] = words[i] in SENTENCE_ENDS, _is_shouted(words[i])
     if not shouts.any():
         return words, word_ids
 
@@ -52,6 +52,13 @@ def plain_tokens(offsets: Array, words: list[str], word_ids: Array) -> tuple[lis
     return words + added, word_ids
 
 
+def _is_shouted(word: str) -> bool:
+    return len(word) > 1 and word.isalpha() and word.isupper()
+
+
 def _sentence_case(words: list[str]) -> list[str]:
     first = next(i for i, word in enumerate(words) if word.isupper())
-    return [word.capitalize() if i == first or word == "I" else word.lower() for i, word in enumerate(words)]
+    return [
+        word if word == "I" or "." in word else word.capitalize() if i == first else word.lower()
+        for i, word in enumerate(words)
+    ]

@@ -1,7 +1,7 @@
 """A WordNet: words to synsets, and synsets to their neighbours."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, overload
 from weakref import WeakValueDictionary
 
@@ -85,7 +85,7 @@ class WordNet:
     def synonyms(self, word: str, word_class: str | None = None) -> list[str]:
         """The other words of a word's synsets, in the order of its senses. Phrases have underscores."""
         members = (other for synset in self.look_up(word, word_class) for other in self._words[synset].split())
-        return [other for other in dict.fromkeys(members) if other.lower() != entry_of(word)]
+        return [other for other in dict.fromkeys(members) if other.lower() != word.lower().replace(" ", "_")]
 
     def antonyms(self, word: str, word_class: str | None = None) -> list[str]:
         """The direct antonyms of a word or of its base forms, in lower case and in the order of its senses.
@@ -112,8 +112,8 @@ class WordNet:
         >>> WordNet().relate("parrot", "bird").kind
         'hypernym'
         """
-        names = relations if isinstance(relations, str) else tuple(relations)
-        settings = _graded_settings(chi, min_strength, names)
+        options = {"chi": chi, "min_strength": min_strength, "relations": relations}
+        settings = Settings.from_dict({"rule": GRADED, "stop_words": (), **options})
         return self.relate_holdings(self.holdings_of([word, other], word_class), settings)
 
     @overload
@@ -336,8 +336,10 @@ def _with_relations(targets: Ragged, labels: Array, relations: tuple[str, ...]) 
 
 def _listed(words: str | Iterable[str]) -> list[str]:
     listed = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
-    if strays := [word for word in listed if not isinstance(word, str)]:
-        raise InputError(f"A word must be a string, not {strays[0]!r:.60}.")
+    for kind in set(map(type, listed)):
+        if not issubclass(kind, str):
+            stray = next(word for word in listed if type(word) is kind)
+            raise InputError(f"A word must be a string, not {stray!r:.60}.")
     return listed
 
 
@@ -345,17 +347,9 @@ def _asked(words: str | Iterable[str], word_class: str | None, otherwise: int = 
     """Words as `Morphy` takes them: their spellings, and a mask of classes for each."""
     if word_class not in (None, *CLASSES):
         raise SettingsError(f"There is no word class {word_class!r}. Choose from n, v, a and r.")
-    spellings = spell(list(map(entry_of, _listed(words))))
+    spellings = spell(list(map(str.lower, _listed(words))))
+    spellings.values[spellings.values == ord(" ")] = ord("_")
     return spellings, np.full(len(spellings), otherwise if word_class is None else 1 << CLASSES.index(word_class))
-
-
-@lru_cache(maxsize=16, typed=True)
-def _graded_settings(chi: int, min_strength: float | None, relations: Any) -> Settings:
-    return Settings(chi, relations, rule=GRADED, min_strength=min_strength)
-
-
-def entry_of(word: str) -> str:
-    return word.lower().replace(" ", "_")
 
 
 def open_wordnet(index: PathLike | None) -> WordNet:

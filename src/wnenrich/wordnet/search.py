@@ -96,31 +96,24 @@ def relate_words(
             scratch.last_holding[node] = holding
 
     _look_ahead(searches[-1], vocabulary, scratch.to_finish)
+    if not _mark_above(searches[0], vocabulary, automaton, scratch):
+        return TRAIL_IS_FULL
 
     size = 0
-    for word in range(-1, len(related.offsets) - 1):
-        # A first pass, from all the words at once, finds what lies above them.
-        first, end = vocabulary.offsets[max(word, 0)], vocabulary.offsets[word + 1 if word >= 0 else -1]
+    for word in range(len(related.offsets) - 1):
         n_stops = n_met = 0
-        for number in range(len(searches) if word >= 0 else 1):
-            search, first_stop = searches[number], n_stops
-            n_stops = _start(search, vocabulary, first, end, scratch, n_stops)
-            ring = first_stop
+        for search in searches:
+            ring = first_stop = n_stops  # A ring is the stops that are a given number of hops out.
+            n_stops = _start(search, vocabulary, vocabulary.offsets[word], vocabulary.offsets[word + 1], scratch, ring)
             for hops in range(search.max_hops + 1):
-                ring_end = n_stops
-                if n_stops == TRAIL_IS_FULL:
-                    return TRAIL_IS_FULL
-                if ring == ring_end:
+                if n_stops <= ring:
                     break
-                if word >= 0:
-                    n_met = _meet(search, word, hops, ring, ring_end, vocabulary, automaton, max_cost, scratch, n_met)
+                n_met = _meet(search, word, hops, ring, n_stops, vocabulary, automaton, max_cost, scratch, n_met)
                 if hops < search.max_hops:
-                    n_stops = _hop(search, automaton, first_stop, ring, ring_end, search.max_hops - hops - 1, scratch)
-                ring = ring_end
-        if word < 0:
-            for stop in range(n_stops):
-                scratch.is_above[scratch.trail[stop].node] = True
-            continue
+                    hops_left = search.max_hops - hops - 1
+                    ring, n_stops = n_stops, _hop(search, automaton, first_stop, ring, n_stops, hops_left, scratch)
+            if n_stops == TRAIL_IS_FULL:
+                return TRAIL_IS_FULL
 
         if size + n_met > len(related.words):
             return TABLE_IS_FULL
@@ -150,6 +143,18 @@ def _look_ahead(search: Search, vocabulary: Vocabulary, to_finish: Array) -> Non
             to_finish[0, node], to_finish[1, node] = cost, min(cost, to_finish[1, node])
             for other, edge_cost, _ in search.edges[search.offsets[node] : search.offsets[node + 1]]:
                 to_finish[1, other] = min(cost + edge_cost, to_finish[1, other])
+
+
+@kernel
+def _mark_above(upward: Search, vocabulary: Vocabulary, automaton: Automaton, scratch: Scratch) -> bool:
+    """Fill `is_above`, by going up from all the words at once. Returns False if the trail is too short."""
+    ring = first = len(scratch.trail[:0])  # Zero, but not a literal, for which numba would compile the callees again.
+    n_stops = _start(upward, vocabulary, vocabulary.offsets[0], vocabulary.offsets[-1], scratch, first)
+    while n_stops > ring:
+        ring, n_stops = n_stops, _hop(upward, automaton, first, ring, n_stops, upward.max_hops, scratch)
+    for stop in range(n_stops):
+        scratch.is_above[scratch.trail[stop].node] = True
+    return n_stops != TRAIL_IS_FULL
 
 
 @kernel

@@ -17,19 +17,27 @@ _PATH, _WUP, _LCH, _LIN = range(len(MEASURES))
 _FAR = 1 << 20
 
 
+# One ancestor of one synset. What a measure needs lies together, because fetching it is most of the work.
+_ANCESTOR = np.dtype(
+    [
+        ("synset", np.int32),
+        ("hops", np.int8),  # Up to it.
+        ("distance", np.int8),  # To it, by way of any synset above both.
+        ("min_depth", np.int8),
+        ("max_depth", np.int8),
+    ]
+)
+
+
 class Ancestry(NamedTuple):
     """Synset i has the ancestors `offsets[i]` to `offsets[i + 1]`, itself among them. The last i is the root.
 
-    They come in the order in which Wu and Palmer's measure prefers them: by `min_depths`, falling, then by name.
+    They come in the order in which Wu and Palmer's measure prefers them: by `min_depth`, falling, then by name.
     """
 
     offsets: Array
     ancestors: Array
-    hops: Array  # Up to each ancestor.
-    distances: Array  # To each ancestor, by way of any synset above both.
-    min_depths: Array
-    max_depths: Array
-    classes: Array
+    class_ends: Array  # Synsets are numbered class by class.
     class_depths: Array
 
 
@@ -55,22 +63,17 @@ class Taxonomy:
         preference = by_name[np.argsort(-min_depths[by_name], kind="stable")].argsort()
         order = np.argsort(owners.astype(np.int64) << 32 | preference[ancestors], kind="stable")
         class_depths = [max_depths[classes == i].max(initial=0) + (name != "n") for i, name in enumerate(CLASSES)]
-        self._ancestry = Ancestry(
-            offsets_of(np.bincount(owners)),
-            ancestors[order],
-            hops[order],
-            np.empty(len(order), np.int32),
-            min_depths,
-            np.append(max_depths, np.int32(0)),
-            classes,
-            np.array(class_depths, np.int32),
-        )
+        rows = np.zeros(len(order), _ANCESTOR)
+        rows["synset"], rows["hops"] = ancestors[order], hops[order]
+        rows["min_depth"], rows["max_depth"] = min_depths[rows["synset"]], np.append(max_depths, 0)[rows["synset"]]
+        class_ends = np.bincount(classes, minlength=len(CLASSES)).cumsum()
+        self._ancestry = Ancestry(offsets_of(np.bincount(owners)), rows, class_ends, np.array(class_depths, np.int32))
         _find_distances(self._ancestry, self._unmarked())
 
     def totals(self, counts: Array) -> Array:
         """Each synset's count, with those of all the synsets below it."""
         owners = owners_of(self._ancestry.offsets)
-        return np.bincount(self._ancestry.ancestors, np.append(counts, 0)[owners])[:-1]
+        return np.bincount(self._ancestry.ancestors["synset"], np.append(counts, 0)[owners])[:-1]
 
     def compare(self, ours: Ragged, theirs: Ragged, measure: str, content: Array | None, *, crossed: bool) -> Array:
         """The best score between the synsets of row i of each or, if `crossed`, of every row with every row.
@@ -84,72 +87,75 @@ class Taxonomy:
         return scores if crossed else scores[:, 0]
 
     def _unmarked(self) -> Array:
-        return np.full(len(self._ancestry.min_depths), -1, np.int32)
+        return np.full(len(self._ancestry.offsets) - 1, -1, np.int32)
 
 
 @kernel
-def _mark(ancestry: Ancestry, synset: int, places: Array, marked: bool) -> None:
-    """Give each of the synset's ancestors its place in the synset's row, or else -1 again."""
-    for place in range(ancestry.offsets[synset], ancestry.offsets[synset + 1]):
-        places[ancestry.ancestors[place]] = place if marked else -1
+def _mark(ours: Array, places: Array, marked: bool) -> None:
+    """Give each of our ancestors its place among them, or else -1 again."""
+    for place in range(len(ours)):
+        places[np.uint32(ours[place].synset)] = place if marked else -1
 
 
 @kernel
-def _distance(ancestry: Ancestry, places: Array, other: int) -> int:
-    """The fewest hops from the marked synset up to a common ancestor, and down to `other`."""
+def _distance(ours: Array, places: Array, theirs: Array) -> int:
+    """The fewest hops up to a common ancestor and down again."""
     shortest = _FAR
-    for theirs in range(ancestry.offsets[other], ancestry.offsets[other + 1]):
-        ours = places[ancestry.ancestors[theirs]]
-        if ours >= 0:
-            shortest = min(shortest, ancestry.hops[ours] + ancestry.hops[theirs])
+    for ancestor in theirs:
+        place = places[np.uint32(ancestor.synset)]
+        if place >= 0:
+            shortest = min(shortest, ours[place].hops + ancestor.hops)
     return shortest
 
 
 @kernel
 def _find_distances(ancestry: Ancestry, places: Array) -> None:
+    offsets, ancestors = ancestry.offsets, ancestry.ancestors
     for synset in range(len(places)):
-        _mark(ancestry, synset, places, True)
-        for place in range(ancestry.offsets[synset], ancestry.offsets[synset + 1]):
-            ancestry.distances[place] = _distance(ancestry, places, ancestry.ancestors[place])
-        _mark(ancestry, synset, places, False)
+        ours = ancestors[offsets[synset] : offsets[synset + 1]]
+        _mark(ours, places, True)
+        for place in range(len(ours)):
+            above = ours[place].synset
+            ours[place].distance = _distance(ours, places, ancestors[offsets[above] : offsets[above + 1]])
+        _mark(ours, places, False)
 
 
 @kernel
-def _wu_palmer(ancestry: Ancestry, places: Array, synset: int, other: int) -> float:
-    best = -1
-    for theirs in range(ancestry.offsets[other], ancestry.offsets[other + 1]):
-        ancestor = ancestry.ancestors[theirs]
-        if best >= 0 and ancestry.min_depths[ancestor] < ancestry.min_depths[ancestry.ancestors[best]]:
-            break
-        if places[ancestor] >= 0 and (best < 0 or ancestor == synset):  # Among equals, NLTK takes the first synset.
-            best = theirs
-    if best < 0:
+def _wu_palmer(synset: int, ours: Array, places: Array, theirs: Array) -> float:
+    first = 0
+    while first < len(theirs) and places[np.uint32(theirs[first].synset)] < 0:
+        first += 1
+    if first == len(theirs):
         return np.nan
-    subsumer = ancestry.ancestors[best]
-    twice_depth = 2.0 * (ancestry.max_depths[subsumer] + 1)
-    return twice_depth / (ancestry.distances[places[subsumer]] + ancestry.distances[best] + twice_depth)
+    subsumer = theirs[first]
+    for ancestor in theirs[first + 1 :]:
+        if ancestor.min_depth < subsumer.min_depth:
+            break
+        if ancestor.synset == synset:  # Among equals, NLTK takes the first word's own synset.
+            subsumer = ancestor
+    twice_depth = 2.0 * (subsumer.max_depth + 1)
+    return twice_depth / (twice_depth + ours[places[subsumer.synset]].distance + subsumer.distance)
 
 
 @kernel
-def _lin(ancestry: Ancestry, content: Array, places: Array, synset: int, other: int) -> float:
+def _lin(both: float, content: Array, places: Array, theirs: Array) -> float:
     shared = -np.inf
-    for theirs in range(ancestry.offsets[other], ancestry.offsets[other + 1]):
-        if places[ancestry.ancestors[theirs]] >= 0:
-            shared = max(shared, content[ancestry.ancestors[theirs]])
-    both = content[synset] + content[other]
+    for ancestor in theirs:
+        if places[np.uint32(ancestor.synset)] >= 0:
+            shared = max(shared, content[ancestor.synset])
     return np.nan if both == 0 else 0.0 if shared == -np.inf else 2 * shared / both
 
 
 @kernel
-def _score(ancestry: Ancestry, measure: int, content: Array, places: Array, synset: int, other: int) -> float:
-    if measure == _WUP:
-        return _wu_palmer(ancestry, places, synset, other)
-    if measure == _LIN:
-        return _lin(ancestry, content, places, synset, other)
-    distance, depth = _distance(ancestry, places, other), ancestry.class_depths[ancestry.classes[synset]]
+def _by_distance(measure: int, distance: int, depth: int) -> float:
     if distance == _FAR or (measure == _LCH and depth == 0):
         return np.nan
     return 1 / (distance + 1) if measure == _PATH else -np.log((distance + 1) / (2 * depth))
+
+
+@kernel
+def _class_of(synset: int, class_ends: Array) -> int:
+    return (synset >= class_ends[0]) + (synset >= class_ends[1]) + (synset >= class_ends[2])
 
 
 @kernel
@@ -157,21 +163,30 @@ def _compare(
     ancestry: Ancestry,
     measure: int,
     content: Array,
-    ours: tuple[Array, Array],
-    theirs: tuple[Array, Array],
+    words: tuple[Array, Array],
+    others: tuple[Array, Array],
     crossed: bool,
     places: Array,
     scores: Array,
 ) -> None:
-    (our_offsets, our_synsets), (their_offsets, their_synsets) = ours, theirs
+    offsets, ancestors, class_ends, class_depths = ancestry
+    (word_offsets, word_synsets), (other_offsets, other_synsets) = words, others
     for i in range(len(scores)):
-        for synset in our_synsets[our_offsets[i] : our_offsets[i + 1]]:
-            _mark(ancestry, synset, places, True)
+        for synset in word_synsets[word_offsets[i] : word_offsets[i + 1]]:
+            ours, word_class = ancestors[offsets[synset] : offsets[synset + 1]], _class_of(synset, class_ends)
+            _mark(ours, places, True)
             for column in range(scores.shape[1]):
                 j = column if crossed else i
-                for other in their_synsets[their_offsets[j] : their_offsets[j + 1]]:
-                    if ancestry.classes[other] == ancestry.classes[synset]:
-                        score = _score(ancestry, measure, content, places, synset, other)
-                        if score > scores[i, column] or np.isnan(scores[i, column]):
-                            scores[i, column] = score
-            _mark(ancestry, synset, places, False)
+                for other in other_synsets[other_offsets[j] : other_offsets[j + 1]]:
+                    if _class_of(other, class_ends) != word_class:
+                        continue
+                    theirs = ancestors[offsets[other] : offsets[other + 1]]
+                    if measure == _WUP:
+                        score = _wu_palmer(synset, ours, places, theirs)
+                    elif measure == _LIN:
+                        score = _lin(content[synset] + content[other], content, places, theirs)
+                    else:
+                        score = _by_distance(measure, _distance(ours, places, theirs), class_depths[word_class])
+                    if score > scores[i, column] or np.isnan(scores[i, column]):
+                        scores[i, column] = score
+            _mark(ours, places, False)
