@@ -27,7 +27,7 @@ def test_a_file_holds_what_a_single_pair_gives(annotator, stored):
 
 
 def test_the_columns_are_format_1(stored):
-    seven = "tokens VARCHAR[], tags VARCHAR[], starts INTEGER[], ends INTEGER[], heads INTEGER[], z INTEGER[][], hops UTINYINT[][]"
+    seven = "tokens VARCHAR[], tags VARCHAR[], starts INTEGER[], ends INTEGER[], heads INTEGER[], z INTEGER[][], hops UTINYINT[][]"  # noqa: E501
     context, question = (
         ", ".join(f"{side}_{column}" for column in seven.split(", ")) for side in ("context", "question")
     )
