@@ -16,7 +16,26 @@ with atheris.instrument_imports(include=["wnenrich.formats"]):
 NAMES = [*ROW_NAMES.values(), *ANSWER_NAMES.values(), *(export.signature for export in EXPORTS.values())]
 KEYS = [*sorted(set(" ".join(NAMES).split())), "columns", "header", "Text", "label"]
 TEXTS = ["", " ", "red", "A red barn, 13.0 m.", "RED", "13", "2.000", "NA", "[]", "reject", "2:5|None", "CANNOTANSWER"]
-CELL = ["[", "]", "{", "}", "(", ")", "array(", "'text'", '"red"', ":", ", ", " ", "2", "7.50", "None", "dtype=", "\\", "'"]
+CELL = [
+    "[",
+    "]",
+    "{",
+    "}",
+    "(",
+    ")",
+    "array(",
+    "'text'",
+    '"red"',
+    ":",
+    ", ",
+    " ",
+    "2",
+    "7.50",
+    "None",
+    "dtype=",
+    "\\",
+    "'",
+]
 
 
 def value(data, depth=0):

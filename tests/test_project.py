@@ -50,8 +50,8 @@ def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it
 STEPS = {
     "wnenrich": "toolkit settings terminal formats text wordnet links store annotator flat collection "
     "chains interop cli",
-    "kar_reader": "process settings data decoding metrics predictions card models backends reader "
-    "training experiments cli",
+    "kar_reader": "process settings data decoding metrics documents predictions card pretrained models backends "
+    "answering reader pipelines showing training experiments cli",
 }
 
 
@@ -62,5 +62,5 @@ def test_each_step_imports_only_the_steps_before_it(package):
     for path in source.rglob("[!_]*.py"):
         later = steps[steps.index(path.relative_to(source).parts[0].removesuffix(".py")) + 1 :]
         backward |= {(path.name, to[1]) for to in imports(path) if to[0] == package and set(to[1:2]) & set(later)}
-    # Notebooks look for `_repr_html_` on the pair itself.
-    assert backward <= {("pairs.py", "chains")}
+    # Notebooks look for `_repr_html_` on the pair itself; and an ensemble's members are readers, by their type.
+    assert backward <= {("pairs.py", "chains"), ("answering.py", "reader")}

@@ -118,6 +118,9 @@ def examples_of(pairs, chi=3):
 
 
 def batch_of(pairs, lexicon, chi=3, **options):
-    examples = examples_of(pairs, chi)
+    return batch_of_examples(examples_of(pairs, chi), lexicon, **options)
+
+
+def batch_of_examples(examples, lexicon, **options):
     batch = Collator(examples, lexicon)(reading_windows(examples, lexicon.inputs.window), **options)
     return to_tensors(batch, torch.device("cpu"))

@@ -16,6 +16,7 @@ from kar_reader.data.batch import Inputs
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.subwords import EncoderConfig
 from kar_reader.data.vectors import Vectors, load_vectors
+from kar_reader.decoding.calibration import Calibration
 from wnenrich import InputError, Settings
 from wnenrich.toolkit import Array, PathLike, write_whole
 
@@ -36,6 +37,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     revisions: dict[str, str] = {}  # The commit of each hub model that the run was made with.
     longest_answer: int
     threshold: float | None = None  # Abstain if the null odds are above it. None: never.
+    calibration: Calibration | None = None
     encoder: EncoderConfig | None = None
     notes: dict[str, Any] = {}
 

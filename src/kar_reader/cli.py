@@ -4,6 +4,7 @@ import dataclasses
 import gc
 import json
 import os
+import shlex
 import sys
 from inspect import signature
 from pathlib import Path
@@ -15,7 +16,6 @@ import kar_reader
 from kar_reader.process import tune_process
 from wnenrich import SettingsError, require
 from wnenrich.terminal import Force, Index, new_app, progress_bar, run, say, with_input_options
-from wnenrich.toolkit import printable
 
 app = new_app("Train and run readers that answer questions with the help of WordNet links.")
 
@@ -28,7 +28,10 @@ Device = Annotated[
     str | None, typer.Option(help="[default: cuda where there is one, else cpu; cpu for an exported run]")
 ]
 BatchSize = Annotated[int | None, typer.Option(help="Windows to read at a time. [default: by their length]")]
-Run = Annotated[Path | None, typer.Option(help="A run folder. [default: the bundled reader]")]
+_RUN = "A run folder, or a Hugging Face question-answering model."
+Run = Annotated[Path | None, typer.Option(help=f"{_RUN} [default: the bundled reader]")]
+SavedIndex = Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the documents' index here, for next time.")]
+AlwaysAnswer = Annotated[bool, typer.Option("--always-answer", help="Never abstain.")]
 Alternatives = Annotated[int, typer.Option(help="How many of the next best spans to give as well.")]
 
 
@@ -62,6 +65,13 @@ def train(
     seed: int | None = None,
     fraction: Annotated[float | None, typer.Option(help="The share of the passages to train on.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Pause after this long.")] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Also learn from this run, or Hugging Face question-answering model."),
+    ] = None,
+    augment: Annotated[
+        bool, typer.Option("--augment", help="Add made-up examples: unanswerable, misleading and recast.")
+    ] = False,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")] = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
@@ -75,11 +85,13 @@ def train(
     reading: dict[str, Any],
 ) -> None:
     """Train a reader, and print the metrics of its best checkpoint."""
-    from kar_reader.settings import read_toml
+    from kar_reader.settings import AUGMENTATION, read_toml
 
     named: dict[str, Any] = {"model": model, "vectors": vectors, "epochs": epochs, "chi": chi, "seed": seed}
-    named |= {"encoder": encoder, "fraction": fraction, "minutes": minutes}
-    settings = (read_toml(config) if config else {}) | _assignments(changes, "--set")
+    named |= {"encoder": encoder, "fraction": fraction, "minutes": minutes, "teacher": teacher}
+    settings = (
+        (AUGMENTATION if augment else {}) | (read_toml(config) if config else {}) | _assignments(changes, "--set")
+    )
     settings |= {name: value for name, value in named.items() if value is not None}
     if reserved := settings.keys() & signature(kar_reader.train).parameters.keys():
         raise SettingsError(f"There is no setting {min(reserved)!r}. docs/training.md lists the settings.")
@@ -110,10 +122,18 @@ def predict(
     ],
     runs: Annotated[
         list[Path] | None,
-        typer.Option("--run", help="A run folder; several are averaged. [default: the bundled reader]"),
+        typer.Option("--run", help=f"{_RUN} Several are averaged. [default: the bundled reader]"),
     ] = None,
+    documents: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Answer from this file or folder. May be repeated.")
+    ] = None,
+    index: SavedIndex = None,
+    shortcut: Annotated[
+        bool, typer.Option("--shortcut", help="Of a long passage, read only the parts that a search finds.")
+    ] = False,
     details: Annotated[bool, typer.Option("--details", help="Write offsets and scores as well as texts.")] = False,
     alternatives: Alternatives = 0,
+    always_answer: AlwaysAnswer = False,
     vectors: Vectors = None,
     spacy: Spacy = None,
     wordnet: Index = None,
@@ -129,8 +149,17 @@ def predict(
     output = predictions_output(out, source, runs or [], force)
     options: dict[str, Any] = {"device": device, "vectors": vectors, "spacy": spacy, "wordnet": wordnet}
     readers = [kar_reader.Reader.load(run, batch_size=batch_size, **options) for run in runs or [None]]  # type: ignore[list-item]
+    searched = kar_reader.Documents(documents, index=index) if documents else None
     with progress_bar("Answering") as progress:
-        answers = kar_reader.Ensemble(readers).predict(source, alternatives=alternatives, progress=progress, **reading)
+        answers = kar_reader.Ensemble(readers).predict(
+            source,
+            documents=searched,
+            shortcut=shortcut,
+            alternatives=alternatives,
+            always_answer=always_answer,
+            progress=progress,
+            **reading,
+        )
     shown = {name: dataclasses.asdict(a) if details or alternatives else a.text for name, a in answers.items()}
     output.write(predictions_json(shown))
     if output.is_file:
@@ -151,11 +180,17 @@ def evaluate(
 
 @app.command()
 def ask(
-    passage: Annotated[str, typer.Option()],
     question: Annotated[str, typer.Option()],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files and folders to ask; - is standard input.")
+    ] = None,
+    passage: Annotated[str | None, typer.Option(help="A text to ask, in place of files.")] = None,
+    index: SavedIndex = None,
+    encoding: Annotated[str, typer.Option(help="The files' text encoding.")] = "utf-8",
     run: Run = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print offsets and the score as well.")] = False,
     alternatives: Alternatives = 0,
+    always_answer: AlwaysAnswer = False,
     vectors: Vectors = None,
     spacy: Spacy = None,
     wordnet: Index = None,
@@ -163,22 +198,33 @@ def ask(
     batch_size: BatchSize = None,
 ) -> None:
     """Answer one question. An empty line means "no answer"."""
+    from kar_reader.showing import show
+
+    if (passage is None) == (not paths):
+        raise SettingsError("Name the files or folders to ask, or else give a text with --passage.")
+    if passage is not None and os.path.isfile(passage):  # noqa: PTH113  # pathlib raises on a long name.
+        right = shlex.join(["kar_reader", "ask", passage, "--question", question])
+        raise SettingsError(f"--passage takes text, and {passage} is a file. To ask that file, run: {right}")
     reader = kar_reader.Reader.load(
         run, device=device, batch_size=batch_size, vectors=vectors, spacy=spacy, wordnet=wordnet
     )
-    answer = reader.answer(passage, question, alternatives=alternatives)
+    options: dict[str, Any] = {"alternatives": alternatives, "always_answer": always_answer}
+    if passage is None:
+        answer: Any = reader.ask(kar_reader.Documents(paths or [], index=index, encoding=encoding), question, **options)
+    else:
+        answer = reader.answer(passage, question, **options)
     if as_json:
         print(json.dumps(dataclasses.asdict(answer)))
     else:
-        lines = "\n".join(found.text for found in (answer, *answer.alternatives))
-        print(printable(lines) if sys.stdout.isatty() else lines)
+        show(answer)
 
 
 @app.command()
 @with_input_options
 def export(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help=_RUN)],
     dev: Annotated[Path | None, typer.Option(help="The questions to try int8 on. [default: the run's]")] = None,
+    precision: Annotated[str, typer.Option(help="int8, float32, or auto: int8 if it costs under 0.2 F1.")] = "auto",
     vectors: Vectors = None,
     spacy: Spacy = None,
     wordnet: Index = None,
@@ -186,7 +232,13 @@ def export(
     reading: dict[str, Any],
 ) -> None:
     """Add an ONNX graph to a run, after which it answers without torch."""
-    print(json.dumps(kar_reader.export(run, dev=dev, reading=reading, vectors=vectors, spacy=spacy, wordnet=wordnet)))
+    print(
+        json.dumps(
+            kar_reader.export(
+                run, dev=dev, precision=precision, reading=reading, vectors=vectors, spacy=spacy, wordnet=wordnet
+            )
+        )
+    )
 
 
 @app.command()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import wnenrich
-from kar_reader.data.repairs import report_reading
+from kar_reader.data.repairs import read_corpus, report_reading
 from wnenrich import InputError, scored_words
 from wnenrich.toolkit import PathLike
 
@@ -80,11 +80,8 @@ def read_gold(path: PathLike, **reading: Any) -> dict[str, list[str]]:
 
 
 def _gold_answers(path: PathLike, reading: Mapping[str, Any]) -> dict[str, list[wnenrich.Answer]]:
-    if Path(path).is_dir() and wnenrich.is_annotated(path):
-        records = [record for chunk in wnenrich.read_flat(path) for record in chunk.records]
-    else:
-        records = list(corpus := wnenrich.read_records(path, **reading))
-        report_reading(corpus)
+    records = list(corpus := read_corpus(path, reading))
+    report_reading(corpus)
     gold = {str(q.id): q.answers for record in records for q in record.questions if q.answers is not None}
     if not gold:
         raise InputError(f"{path} has no answers to score against. Name a labelled file first.")

@@ -1,97 +1,22 @@
 """Trained models that answer questions on raw text, alone or together."""
 
 import dataclasses
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-import wnenrich
+from kar_reader.answering import Answerer
 from kar_reader.backends.base import Backend, Reading
 from kar_reader.backends.exported import OnnxBackend, read_export
 from kar_reader.card import Card, load_checkpoint
 from kar_reader.data.annotating import Annotating
-from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.pieces import TABLE_FILE, PieceVectors
-from kar_reader.data.questions import Questions, grouped, grouped_examples
-from kar_reader.data.repairs import report_reading
+from kar_reader.data.questions import Questions
 from kar_reader.data.vectors import BUNDLED
-from kar_reader.decoding.answers import Answer, candidates_of, choose
-from kar_reader.decoding.distributions import Distributions, average
-from wnenrich import Error, InputError, Question, Record, SettingsError, require
+from kar_reader.decoding.distributions import Distributions
+from kar_reader.pretrained import export_folder, is_pretrained, weights_stamp
+from wnenrich import Error, InputError, SettingsError, require
 from wnenrich.toolkit import PathLike
-
-MOST_ALTERNATIVES = 1000
-
-
-class Answerer(ABC):
-    """What a reader and an ensemble both do."""
-
-    @property
-    @abstractmethod
-    def members(self) -> Sequence["Reader"]: ...
-
-    def answer(self, passage: str, question: str, *, alternatives: int = 0) -> Answer:
-        """The likeliest answer, with as many of the next best spans as `alternatives` asks for."""
-        return self.answer_all([(passage, question)], alternatives=alternatives)[0]
-
-    def answer_all(self, pairs: Iterable[tuple[str, str]], *, alternatives: int = 0) -> list[Answer]:
-        """As `answer` for each (passage, question), but in batches."""
-        records: list[Record] = []
-        for passage, question in pairs:
-            if not isinstance(passage, str) or not isinstance(question, str):
-                raise InputError("The passage and the question must be strings.")
-            if not records or records[-1].context != passage:
-                records.append(Record(passage, []))
-            records[-1].questions.append(Question(question))
-        return [answer for group in self._annotated(records) for answer in self._answers(group, alternatives)]
-
-    def predict(
-        self,
-        path: PathLike,
-        *,
-        alternatives: int = 0,
-        progress: Callable[[int, None], None] | None = None,
-        **reading: Any,
-    ) -> dict[str, Answer]:
-        """The answer to each question of a file, by id. `reading` goes to `wnenrich.read_records`."""
-        corpus = None if wnenrich.is_annotated(path) else wnenrich.read_records(path, **reading)
-        found: dict[str, Answer] = {}
-        for group in self._stored(path) if corpus is None else self._annotated(corpus):
-            found.update(zip(group[0].ids, self._answers(group, alternatives), strict=True))
-            if progress:
-                progress(len(found), None)
-        if corpus is not None:
-            report_reading(corpus, needs_labels=False)
-        if not found:
-            raise InputError(f"{path} has no questions. Annotate its source again, with --question-column.")
-        return found
-
-    def _annotated(self, records: Iterable[Record]) -> Iterator[list[Questions]]:
-        """Groups of questions, each as every member annotates them."""
-        for group in grouped(records):
-            yield [Questions.of_records(group, member.annotating) for member in self.members]
-
-    def _stored(self, path: PathLike) -> Iterator[list[Questions]]:
-        for chunks in zip(*(member.annotating.stored(path) for member in self.members), strict=True):
-            whole = [
-                Examples.of([chunk], m.annotating.settings.chi) for chunk, m in zip(chunks, self.members, strict=True)
-            ]
-            for group in zip(*map(grouped_examples, whole), strict=True):
-                yield [Questions.of_examples(examples) for examples in group]
-
-    def _answers(self, group: list[Questions], alternatives: int) -> list[Answer]:
-        if not 0 <= alternatives <= MOST_ALTERNATIVES:
-            raise SettingsError(f"alternatives must be from 0 to {MOST_ALTERNATIVES:,}, not {alternatives}.")
-        cards = [member.card for member in self.members]
-        thresholds = [card.threshold for card in cards if card.threshold is not None]
-        threshold = float(np.mean(thresholds)) if thresholds else None
-        mean = average([member.distributions(questions) for member, questions in zip(self.members, group, strict=True)])
-        ranked = candidates_of(mean, group[0].passages, max(card.longest_answer for card in cards), 1 + alternatives)
-        return [choose(candidates, threshold, alternatives) for candidates in ranked]
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -124,7 +49,7 @@ class Reader(Answerer):
         spacy: PathLike | None = None,
         wordnet: PathLike | None = None,
     ) -> "Reader":
-        """The reader in a run folder or, by default, the bundled one.
+        """The reader in a run folder, a Hugging Face question-answering model or, by default, the bundled reader.
 
         An exported run answers through ONNX Runtime, unless `exported` is False or another device or a
         precision is named.
@@ -135,19 +60,27 @@ class Reader(Answerer):
             raise SettingsError(f"precision must be auto, float32 or bfloat16, not {precision!r}.")
         if batch_size is not None and not 1 <= batch_size <= 10**6:
             raise SettingsError(f"The batch size must be from 1 to 1,000,000, not {batch_size}.")
-        folder = run_folder(run)
-        if exported and device in (None, "cpu") and precision == "auto" and (export := read_export(folder)):
+        pretrained = run is not None and is_pretrained(run_folder(run))
+        folder = export_folder(str(run)) if pretrained else run_folder(run)
+        if (
+            exported
+            and device in (None, "cpu")
+            and precision == "auto"
+            and (export := read_export(folder, weights_stamp(str(run)) if pretrained else None))
+        ):
             card, graph = export[0].card, export[1]
             has_table = vectors is None and (folder / TABLE_FILE).is_file()
             table = PieceVectors.unpacked(folder / TABLE_FILE) if has_table else card.vectors(vectors)
             annotating = card.annotating(spacy, wordnet)
             return cls(card, annotating, card.lexicon(table, annotating), OnnxBackend(graph, card, batch_size))
 
-        weights, card = load_checkpoint(folder)
-        require("torch", "reader")
+        stored = None if pretrained else load_checkpoint(folder)
+        require("torch", "encoder" if pretrained else "reader")
         from kar_reader.backends.hardware import choose_device
         from kar_reader.backends.pytorch import TorchBackend, load_model
+        from kar_reader.models.pretrained import load_pretrained
 
+        weights, card = stored or load_pretrained(str(run))
         annotating = card.annotating(spacy, wordnet)
         lexicon = card.lexicon(card.vectors(vectors), annotating)
         model = load_model(weights, card, lexicon, choose_device(device))

@@ -19,6 +19,11 @@ Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 
+Share = Annotated[float, Meta(ge=0, le=10)]
+Rule = Literal["paper", "graded"] | None  # None: the annotated file's, or else the paper's.
+
+# What `--augment` stands for.
+AUGMENTATION = {"unanswerable": 0.2, "misleading": 0.25, "recast": 0.2}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -47,7 +52,7 @@ class LinkSettings(Group, frozen=True, kw_only=True):
     """Which links a model gets, if it uses any."""
 
     chi: Annotated[int, Meta(ge=0, le=10)] | None = None
-    links: Literal["wordnet", "none", "identical", "random"] = "wordnet"
+    links: Literal["wordnet", "none", "identical", "same", "random"] = "wordnet"
 
 
 class TrainingSettings(Group, frozen=True, kw_only=True):
@@ -56,6 +61,13 @@ class TrainingSettings(Group, frozen=True, kw_only=True):
     dropout: Rate = 0.15
     window: Annotated[int, Meta(ge=8, le=10**5)] = 400
     limit_answers: bool = True
+
+    unanswerable: Share = 0.0
+    misleading: Share = 0.0
+    recast: Share = 0.0
+    teacher: str | None = None
+    teacher_weight: Annotated[float, Meta(ge=0, le=1)] = 0.7
+    temperature: Annotated[float, Meta(ge=0.1, le=100)] = 2.0
 
     epochs: Size = 10
     batch_size: Size = 32

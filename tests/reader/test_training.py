@@ -16,8 +16,8 @@ import wnenrich
 from helpers import EXAMPLE, assert_refused, command
 from kar_reader.card import load_checkpoint
 from kar_reader.training import losses, schedule
+from kar_reader.training.abstaining import best_threshold
 from kar_reader.training.run_folder import RunFolder
-from kar_reader.training.validation import best_threshold
 
 
 def state_of(run):

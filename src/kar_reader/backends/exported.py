@@ -33,8 +33,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     card: Card
 
 
-def read_export(folder: Path) -> tuple[Manifest, bytes] | None:
-    """None if the folder has no export of its present weights."""
+def read_export(folder: Path, weights: str | None = None) -> tuple[Manifest, bytes] | None:
+    """None if the folder has no export of its present weights. `weights` stands for them, if they are elsewhere."""
     path = folder / MANIFEST_FILE
     if not path.is_file():
         return None
@@ -46,7 +46,9 @@ def read_export(folder: Path) -> tuple[Manifest, bytes] | None:
             raise ValueError(f"the checksum of {GRAPH_FILE} is wrong")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The export in {folder} is damaged ({error}). Run `kar_reader export` again.") from None
-    if (folder / MODEL_FILE).is_file() and stored_checksum(folder / MODEL_FILE) != manifest.checkpoint:
+    if weights is None and (folder / MODEL_FILE).is_file():
+        weights = stored_checksum(folder / MODEL_FILE)
+    if weights is not None and weights != manifest.checkpoint:
         logging.getLogger("kar_reader").warning(f"{folder} has changed since its export, so torch answers.")
         return None
     return manifest, graph

@@ -7,7 +7,7 @@ from typing import Any
 
 import wnenrich
 from kar_reader.data.examples import Examples
-from kar_reader.data.repairs import report_reading
+from kar_reader.data.repairs import read_corpus, report_reading
 from wnenrich import Annotations, Annotator, Corpus, InputError, Record, Settings, WordNet
 from wnenrich.toolkit import PathLike
 
@@ -31,6 +31,10 @@ class Annotating:
     def examples(self, records: Corpus | list[Record]) -> Examples:
         return Examples.of(wnenrich.annotate_flat(self.annotator, records), self.settings.chi)
 
+    def can_use_links(self, path: PathLike) -> bool:
+        """Whether it is annotated under our rule. If it is under the other, its text is annotated again."""
+        return wnenrich.is_annotated(path) and wnenrich.read_settings(path).rule == self.settings.rule
+
     def stored(self, path: PathLike) -> Iterator[Annotations]:
         """The chunks of an annotated file or folder, if its links are the ones needed."""
         found, chi = wnenrich.read_settings(path), self.settings.chi
@@ -48,11 +52,11 @@ class Annotating:
 
     def read(self, path: PathLike, reading: Mapping[str, Any]) -> Examples:
         """All the labelled and unlabelled questions of any file that wnenrich reads."""
-        if wnenrich.is_annotated(path):
+        if self.can_use_links(path):
             if not (chunks := list(self.stored(path))):
                 raise InputError(f"{path} has no rows.")
             return Examples.of(chunks, self.settings.chi)
-        corpus = wnenrich.read_records(path, **reading)
+        corpus = read_corpus(path, reading)
         examples = self.examples(corpus)
         report_reading(corpus)
         return examples

@@ -17,11 +17,17 @@ class Inputs(msgspec.Struct, frozen=True, kw_only=True):
 
     window: int
     links: str = "none"
+    rule: str | None = None
     features: bool = False
+    line_breaks: bool = False
     dependency_embedding: bool = False
     synonymy_embedding: bool = False
     max_synonyms: int = 0
     max_characters: int = 1
+
+    @property
+    def is_graded(self) -> bool:
+        return self.rule == "graded"
 
 
 class Words(NamedTuple):
@@ -42,6 +48,10 @@ class Texts(NamedTuple):
     links: Values  # edges to the tokens of the same row's passage
     hops: Values  # (e,)
     features: Values = None  # (rows, length, features)
+    # With graded links:
+    kinds: Values = None  # (e,)
+    strengths: Values = None  # (e,)
+    supersenses: Values = None  # (rows, length)
 
 
 class Subwords(NamedTuple):

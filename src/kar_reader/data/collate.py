@@ -1,13 +1,14 @@
 """Putting a batch together from its parts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from kar_reader.data.batch import Batch, Texts, bucket_size
 from kar_reader.data.controls import controlled
 from kar_reader.data.examples import Examples
-from kar_reader.data.features import match_features
+from kar_reader.data.features import break_features, kind_features, match_features
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.padding import Rows, dependents_inside, links_inside
 from kar_reader.data.subwords import encode_windows, subword_counts
@@ -23,6 +24,7 @@ class Collator:
         self.examples, self._padded_size = examples, padded_size
         self._inputs, self._encoder = lexicon.inputs, lexicon.encoder
         self._table = lexicon.table(examples.words)
+        self._breaks = examples.line_breaks() if self._inputs.line_breaks else None
 
     def widths(self, windows: Windows) -> Array:
         """About how long each window's row is, so that rows of like length can share a batch."""
@@ -47,7 +49,9 @@ class Collator:
             if len(firsts) < len(begins):
                 rows = self._rows(begins[firsts], windows.lengths[firsts])
                 distinct, shared = self._texts(rows, rows, windows.starts[firsts]), inverse
-        features = match_features(self._table, passage, question) if self._inputs.features else (None, None)
+        features = (
+            self._features((passage, question), (passage_rows, question_rows)) if self._inputs.features else [None] * 2
+        )
         words, local = self._table.for_batch(np.append(distinct.words, question.words), self._padded_size)
         sizes = passage_rows.width, question_rows.width
         return Batch(
@@ -58,6 +62,14 @@ class Collator:
             shared,
             encode_windows(self._encoder, examples, windows, *sizes, self._padded_size) if self._encoder else None,
         )
+
+    def _features(self, texts: tuple[Texts, Texts], rows: tuple[Rows, Rows]) -> list[Any]:
+        parts = [match_features(self._table, *texts)]
+        if self._inputs.is_graded:
+            parts.append(kind_features(*texts))
+        if self._breaks is not None:
+            parts.append([break_features(side.padded(self._breaks)) for side in rows])
+        return parts[0] if len(parts) == 1 else [np.concatenate(side, -1) for side in zip(*parts, strict=True)]
 
     def _rows(self, begins: Array, lengths: Array) -> Rows:
         return Rows(self.examples, begins, lengths, self._padded_size(lengths.max()))
@@ -70,7 +82,10 @@ class Collator:
         links = links_inside(side, passages, window_starts)
         links = controlled(links, self._inputs.links, side, passages, self._table.lower_ids)
         edges = np.stack([links.sources, links.targets(passages)])
-        tags = side.padded(self.examples.tokens["tags"])
-        return Texts(
-            side.words, tags, side.mask, dependents, edges, self.examples.links["hops"][links.ids].astype(np.int64)
-        )
+        known, tokens = self.examples.links, self.examples.tokens
+        hops = known["hops"][links.ids].astype(np.int64)
+        texts = Texts(side.words, side.padded(tokens["tags"]), side.mask, dependents, edges, hops)
+        if not self._inputs.is_graded:
+            return texts
+        kinds, supersenses = known["kinds"][links.ids].astype(np.int64), side.padded(tokens["supersenses"])
+        return texts._replace(kinds=kinds, strengths=known["strengths"][links.ids], supersenses=supersenses)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kar_reader.data.padding import RowLinks, Rows
+from wnenrich import KINDS
 from wnenrich.toolkit import Array
 
 
@@ -12,6 +13,8 @@ def controlled(links: RowLinks, control: str, side: Rows, passages: Rows, lower_
         return links
     if control == "none":
         return links.take(np.zeros(0, int))
+    if control == "same":
+        return links.take(side.examples.links["kinds"][links.ids] == KINDS.index("same"))
     identical = lower_ids[side.words.take(links.sources)] == lower_ids[passages.words.take(links.targets(passages))]
     if control == "identical":
         return links.take(identical)

@@ -1,6 +1,7 @@
 """Annotated questions as flat arrays."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,9 @@ from wnenrich.toolkit import Array, offsets_of, ranges
 
 _OPEN_TAGS = "JJ JJR JJS NN NNP NNPS NNS RB RBR RBS RP VB VBD VBG VBN VBP VBZ"
 _OTHER_TAGS = "CC CD DT EX FW IN LS MD PDT POS PRP PRP$ SYM TO UH WDT WP WP$ WRB , . : $"
-_TAG_IDS = {tag: number for number, tag in enumerate(f"{_OPEN_TAGS} {_OTHER_TAGS}".split(), 1)}
-N_TAGS = len(_TAG_IDS) + 1
+TAGS = ["", *_OPEN_TAGS.split(), *_OTHER_TAGS.split()]  # The first stands for any other.
+_TAG_IDS = {tag: number for number, tag in enumerate(TAGS)}
+N_TAGS = len(TAGS)
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Examples:
     titles: list[str | None]  # For each text.
     offsets: Array
     words: list[str]
-    tokens: dict[str, Array]  # "words", "tags", "starts", "ends" and, if parsed, "heads".
+    tokens: dict[str, Array]  # "words", "tags", "starts" and "ends"; "heads" if parsed; "supersenses" if graded.
     link_offsets: Array
     links: dict[str, Array]  # "z", "hops" and, if graded, "kinds" and "strengths".
 
@@ -44,6 +46,15 @@ class Examples:
 
     def token_texts(self, text: int) -> list[str]:
         return [self.words[word] for word in self.tokens["words"][self.span(text)]]
+
+    def line_breaks(self) -> Array:
+        """For each token, the line breaks between it and the token before: 0, 1, or 2 for more."""
+        breaks = np.zeros(self.offsets[-1], np.int64)
+        for number, text in enumerate(self.texts):
+            if "\n" in text and len(starts := self.tokens["starts"][self.span(number)]):
+                following = starts.searchsorted([found.start() for found in re.finditer("\n", text)])
+                breaks[self.span(number)][1:] = np.bincount(following, minlength=len(starts) + 1)[1:-1].clip(max=2)
+        return breaks
 
     @classmethod
     def of(cls, chunks: Sequence[Annotations], chi: int) -> "Examples":
@@ -61,6 +72,10 @@ class Examples:
             "starts": tokens.starts,
             "ends": tokens.ends,
         }
+        if tokens.heads is not None:
+            columns["heads"] = tokens.heads
+        if chunk.supersenses is not None:
+            columns["supersenses"] = chunk.supersenses + 1  # 0 is none.
         link_offsets, links = chunk.links.offsets, chunk.links.columns
         if "kinds" not in links and not (near := links["hops"] <= chi).all():
             link_offsets, links = offsets_of(near)[link_offsets], {name: values[near] for name, values in links.items()}
@@ -72,7 +87,7 @@ class Examples:
             [record.title for record in records] + [None] * len(asked),
             tokens.offsets,
             tokens.words,
-            columns if tokens.heads is None else columns | {"heads": tokens.heads},
+            columns,
             link_offsets,
             links,
         )

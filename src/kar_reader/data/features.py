@@ -2,13 +2,36 @@
 
 import numpy as np
 
-from kar_reader.data.batch import Texts
+from kar_reader.data.batch import Inputs, Texts
 from kar_reader.data.lexicon import N_SHAPES, WordTable
+from wnenrich import KINDS
 from wnenrich.toolkit import Array
 
 N_HOP_COUNTS = 6  # 0 to 4, and 5 or more.
 N_FEATURES = N_SHAPES + 5 + N_HOP_COUNTS
+_N_BREAKS = 4
 _ONE_HOT = np.eye(N_HOP_COUNTS + 1, N_HOP_COUNTS, dtype=np.float32)
+
+
+def count_features(inputs: Inputs) -> int:
+    return N_FEATURES + len(KINDS) * inputs.is_graded + _N_BREAKS * inputs.line_breaks
+
+
+def kind_features(passage: Texts, question: Texts) -> list[Array]:
+    """For each token of the passages and of the questions: the root of its strongest link of each kind across."""
+    sides = []
+    for texts, ends in zip((passage, question), question.links[::-1], strict=True):
+        strongest = np.zeros((*texts.words.shape, len(KINDS)), np.float32)
+        np.maximum.at(strongest.ravel(), ends * len(KINDS) + question.kinds, np.sqrt(question.strengths))
+        sides.append(strongest)
+    return sides
+
+
+def break_features(breaks: Array) -> Array:
+    """From the line breaks before each token, (rows, length): whether it starts or ends a line, and a paragraph."""
+    after = np.zeros_like(breaks)
+    after[:, :-1] = breaks[:, 1:]
+    return np.stack([breaks > 0, breaks > 1, after > 0, after > 1], -1, dtype=np.float32)
 
 
 def match_features(table: WordTable, passage: Texts, question: Texts) -> list[Array]:

@@ -27,7 +27,7 @@ class Questions(NamedTuple):
 
     @classmethod
     def of_examples(cls, examples: Examples) -> "Questions":
-        _check_lengths(examples.asked)
+        check_lengths(examples.asked)
         ids, passages = [str(q.id) for q in examples.asked], [examples.texts[text] for text in examples.passages]
         return cls(ids, passages, examples, np.arange(len(ids)), np.zeros(len(ids), int))
 
@@ -52,7 +52,7 @@ def grouped(records: Iterable[Record]) -> Iterator[list[Record]]:
     group: list[Record] = []
     room = _GROUP
     for record in records:
-        _check_lengths(record.questions)
+        check_lengths(record.questions)
         size, questions = len(record.context) + 100, record.questions
         while questions:
             fitting = max(1, room // size)
@@ -72,7 +72,7 @@ def grouped_examples(examples: Examples) -> Iterator[Examples]:
     return (examples.take(np.flatnonzero(groups == group)) for group in np.unique(groups))
 
 
-def _check_lengths(questions: list[Question]) -> None:
+def check_lengths(questions: list[Question]) -> None:
     for question in questions:
         if len(question.text) > MAX_QUESTION_CHARACTERS:
             raise LimitError(

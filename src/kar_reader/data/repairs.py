@@ -1,8 +1,22 @@
-"""Telling the user what reading a file repaired."""
+"""Reading a file's questions, and telling the user what that repaired."""
 
 import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
+import wnenrich
 from wnenrich import Corpus, InputError
+from wnenrich.toolkit import PathLike
+
+
+def read_corpus(path: PathLike, reading: Mapping[str, Any]) -> Corpus:
+    """Any input, without the links that it may have. `reading` is for those that have none."""
+    if not wnenrich.is_annotated(path):
+        return wnenrich.read_records(path, **reading)
+    if not Path(path).is_dir():
+        return wnenrich.read_records(path, layout="parquet")
+    return Corpus((record for chunk in wnenrich.read_flat(path) for record in chunk.records), str(path))
 
 
 def report_reading(corpus: Corpus, needs_labels: bool = True) -> None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kar_reader.decoding.boundaries import Boundaries
+from kar_reader.decoding.calibration import Calibration
 from kar_reader.decoding.distributions import Distributions
 from kar_reader.decoding.spans import best_spans
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`text` is `passage[start:end]`, and empty for "no answer". `score` is its probability.
+    """`text` is `passage[start:end]`, and empty for "no answer". `score` is the chance that it is right.
 
     `alternatives` holds the next best spans, if they were asked for. `sentence` starts at `sentence_start`.
     """
@@ -66,15 +67,23 @@ def candidates_of(distributions: Distributions, passages: list[str], longest: in
     return found
 
 
-def choose(candidates: Candidates, threshold: float | None, more: int = 0) -> Answer:
-    """The answer, with `more` alternatives. There is none if its null odds are above the threshold."""
+def choose(
+    candidates: Candidates, threshold: float | None, calibration: Calibration | None = None, more: int = 0
+) -> Answer:
+    """The answer, with `more` alternatives. There is none if its null odds are above the threshold.
+
+    Without a calibration, a score is the model's own probability.
+    """
 
     def answer(span: Span, alternatives: tuple[Answer, ...] = ()) -> Answer:
         text, sentence = (candidates.passage[start:end] for start, end in ((span.start, span.end), span.sentence))
-        score = min(1.0, math.exp(span.log_probability))
+        score = math.exp(min(0, span.log_probability))
+        if calibration:
+            score = calibration.of_span(span.log_probability, candidates.none)
         return Answer(text, span.start, span.end, score, alternatives, sentence, span.sentence[0])
 
     spans = candidates.spans
     if not spans or (threshold is not None and candidates.null_odds > threshold):
-        return Answer("", 0, 0, math.exp(candidates.none), tuple(map(answer, spans[:more])))
+        score = calibration.of_none(candidates.null_odds) if calibration else math.exp(candidates.none)
+        return Answer("", 0, 0, score, tuple(map(answer, spans[:more])))
     return answer(spans[0], tuple(map(answer, spans[1 : 1 + more])))

@@ -1,10 +1,10 @@
-"""Where in a passage a span may start and end, and where its sentences do."""
+"""Where in a passage a span may start and end."""
 
 import re
-from bisect import bisect_left, bisect_right
 
 import numpy as np
 
+from kar_reader.data.sentences import sentence_around, sentence_ends
 from wnenrich.toolkit import Array
 
 _FILE_ENDINGS = (
@@ -31,16 +31,6 @@ _CHUNK = re.compile(r"\S*")
 _LONGEST_UNIT = 2000
 _BLANK_LINE = re.compile(r"(?:\r\n|[\n\r])[^\S\n\r]*[\n\r]|[\u2029\f]")
 
-_ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt Ft Jr Sr Gen Gov Sen Rev Lt Col Capt No Fig Vol vs ca cf al approx Inc Co"
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS.split())
-_SENTENCE_END = re.compile(
-    rf"""[.?!]{_NOT_ABBREVIATED}(?<!\b[^\W\d]\.)["'”’)\]]*(?=\s+["'“‘(\[`*_]*[^\Wa-z])
-      | \n(?=[^\S\n]*(?:\n|[-*+•>|\#][ |\#]|\d+[.)]\ |[A-Z][\w ]{{0,24}}:\s))  # before a list's item, a row or a field
-      | [\u2029\f]
-    """,
-    re.VERBOSE,
-)
-
 
 class Boundaries:
     """For the passage whose tokens are `starts[i]` to `ends[i]`.
@@ -64,16 +54,7 @@ class Boundaries:
         self._sentence_ends = sentence_ends(passage)
 
     def sentence(self, start: int, end: int) -> tuple[int, int]:
-        """The sentence that holds these characters or, if they run over its end, the sentences."""
-        ends = self._sentence_ends
-        first, last = ends[bisect_right(ends, start) - 1], ends[bisect_left(ends, end)]
-        text = self.passage[first:last]
-        return first + len(text) - len(text.lstrip()), first + len(text.rstrip())
-
-
-def sentence_ends(passage: str) -> list[int]:
-    """From 0 to the passage's length."""
-    return [0, *(end.end() for end in _SENTENCE_END.finditer(passage)), len(passage)]
+        return sentence_around(self.passage, self._sentence_ends, start, end)
 
 
 def units(passage: str) -> list[tuple[int, int]]:

@@ -98,10 +98,15 @@ def run_sweep(
             continue
         reader, scores = Reader.load(folder, **options), {}
         for name, path in tests.items():
-            stored = name == "dev" and not done and (folder / PREDICTIONS_FILE).is_file()
+            always = all(golds[name].values())  # As in training, where no question is unanswerable.
+            stored = (
+                name == "dev" and not done and reader.card.threshold is None and (folder / PREDICTIONS_FILE).is_file()
+            )
             texts = metrics.read_predictions(folder / PREDICTIONS_FILE) if stored else {}
             if not texts.keys() >= golds[name].keys():
-                texts = {key: found.text for key, found in reader.predict(path, **reading).items()}
+                texts = {
+                    key: found.text for key, found in reader.predict(path, always_answer=always, **reading).items()
+                }
             scores[name] = list(metrics.worst_cases(metrics.score_each(golds[name], texts)).values())
         with write_whole(folder / _RESULT_FILE) as file:
             result = Result(variant, settings["seed"], request, best["seconds"], scores)

@@ -6,14 +6,16 @@ from typing import Any
 from torch import nn
 
 from kar_reader.data.lexicon import Lexicon
-from kar_reader.models import bidaf_gru, bidaf_lstm, kar, kar_encoder, mpcm
+from kar_reader.models import bidaf_gru, bidaf_lstm, kar, kar_encoder, mpcm, pretrained
 from kar_reader.settings import Config
 from wnenrich import SettingsError
 
 _FILES: list[Any] = [kar, kar_encoder, mpcm, bidaf_gru, bidaf_lstm]
 PRESETS: dict[str, Config] = {config.model: config for file in _FILES for config in file.PRESETS}
 _CLASSES = {config.model: file.MODEL for file in _FILES for config in file.PRESETS}
+_CLASSES[pretrained.CONFIG.model] = pretrained.PretrainedReader
 DEFAULT_MODEL = "kar-small"
+_IN_FORMAT_1 = {"rule": "paper", "line_breaks": False}  # It has no such settings.
 
 
 def preset(model: str) -> Config:
@@ -34,9 +36,10 @@ def configure(settings: Mapping[str, Any], base: Config | None = None) -> Config
 
 
 def stored_config(values: Mapping[str, Any]) -> Config:
-    """A card's settings. Format 1 stored every model's, and a later setting has its preset's value."""
-    base = preset(values["model"])
-    return base.with_changes({name: value for name, value in values.items() if name in base.flat()})
+    """A card's settings. Format 1 stored those of all the models together."""
+    base = pretrained.CONFIG if values["model"] == pretrained.CONFIG.model else preset(values["model"])
+    known = _IN_FORMAT_1 | dict(values)
+    return base.with_changes({name: value for name, value in known.items() if name in base.flat()})
 
 
 def build_model(config: Config, lexicon: Lexicon) -> nn.Module:

@@ -37,8 +37,8 @@ def fetch_encoder(name: str) -> Pretrained:
     return found._replace(config=msgspec.structs.replace(found.config, takes_bias=takes_bias))
 
 
-def fetch_pretrained(name: str, option: str) -> Pretrained:
-    """`option` is the one that names the model."""
+def fetch_pretrained(name: str, option: str, answers: bool = False) -> Pretrained:
+    """`option` is the one that names the model. With `answers`, it must have a trained head for spans."""
     transformers = require("transformers", "encoder")
     revision = revision_of(name, model_file(name, "config.json", option))
     config = transformers.AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
@@ -50,23 +50,29 @@ def fetch_pretrained(name: str, option: str) -> Pretrained:
     # Rounded down, because RoBERTa and its kin count two positions that they keep for padding.
     positions = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512) // 8 * 8)
     # With kernels, a model on CUDA would fetch native code from the hub.
-    network = _auto_class(config).from_pretrained(name, config=config, revision=revision, use_kernels=False, **_OPTIONS)
+    network, loading = _auto_class(config, answers).from_pretrained(
+        name, config=config, revision=revision, use_kernels=False, output_loading_info=True, **_OPTIONS
+    )
+    if answers and loading["missing_keys"]:
+        raise ValueError("it has not been trained to answer questions")
     described = EncoderConfig(architecture, tokenizer.backend_tokenizer.to_str(), positions)
     return Pretrained(described, _adapted(network, 0.0), revision)
 
 
-def empty_network(encoder: EncoderConfig, dropout: float) -> Any:
+def empty_network(encoder: EncoderConfig, dropout: float, answers: bool = False) -> Any:
     """With weights that a checkpoint or a pretrained network is yet to fill."""
     config = require("transformers", "encoder").AutoConfig.for_model(**encoder.architecture)
-    return _adapted(_auto_class(config).from_config(config, **_OPTIONS), dropout).train()
+    return _adapted(_auto_class(config, answers).from_config(config, **_OPTIONS), dropout).train()
 
 
 def token_types(network: Any, subwords: Subwords) -> dict[str, Tensor]:
     return {"token_type_ids": subwords.types} if getattr(network.config, "type_vocab_size", 0) > 1 else {}
 
 
-def _auto_class(config: Any) -> Any:
+def _auto_class(config: Any, answers: bool) -> Any:
     transformers = require("transformers", "encoder")
+    if answers:
+        return transformers.AutoModelForQuestionAnswering
     # The first takes the encoder out of a model such as T5, but lists only some plain encoders.
     listed = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     return transformers.AutoModelForTextEncoding if listed else transformers.AutoModel

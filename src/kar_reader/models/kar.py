@@ -8,15 +8,17 @@ from torch import Tensor, nn
 
 from kar_reader.data.batch import Batch, Output, Texts
 from kar_reader.data.examples import N_TAGS
-from kar_reader.data.features import N_FEATURES
+from kar_reader.data.features import count_features
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.models.layers.attention import Attention, Similarity
 from kar_reader.models.layers.basic import Highway, masked_softmax, weighted_sum
 from kar_reader.models.layers.embeddings import EmbeddingSettings, LexicalEmbedding, look_up
 from kar_reader.models.layers.recurrent import BiRNN
-from kar_reader.settings import Config, LinkSettings, TrainingSettings, Width
+from kar_reader.settings import Config, LinkSettings, Rule, TrainingSettings, Width
+from wnenrich import KINDS, SUPERSENSES
 
 _FEATURE_WIDTH = 32
+_BIAS_GAIN = 10  # A useful bias is a few nats, which is far for one weight to travel.
 
 
 class KarSettings(EmbeddingSettings, frozen=True, kw_only=True):
@@ -26,6 +28,8 @@ class KarSettings(EmbeddingSettings, frozen=True, kw_only=True):
     attention_size: Width = 600
     fusion: Literal["highway", "projection"] = "highway"
     features: bool = False
+    line_breaks: bool = False
+    rule: Rule = None
 
 
 _AS_PUBLISHED = TrainingSettings(
@@ -72,7 +76,7 @@ class KAR(nn.Module):
         if settings.features:
             self.tags = nn.Embedding(N_TAGS, _FEATURE_WIDTH)
             nn.init.normal_(self.tags.weight, std=0.3)
-            self.features = nn.Linear(N_FEATURES, _FEATURE_WIDTH)
+            self.features = nn.Linear(count_features(lexicon.inputs), _FEATURE_WIDTH)
             nn.init.normal_(self.features.weight, std=0.5)
             inputs += _FEATURE_WIDTH
         self.context = recurrent(inputs)
@@ -92,6 +96,13 @@ class KAR(nn.Module):
         self.end = Attention(width, attention, 2 * width, dropout)
         self.no_answer = nn.Sequential(nn.Linear(3 * width, attention), nn.Tanh(), nn.Linear(attention, 1))
 
+        self.is_graded = lexicon.inputs.is_graded
+        if self.is_graded:
+            self.kind_bias = nn.Parameter(torch.zeros(len(KINDS)))
+        if self.is_graded and settings.features:
+            self.supersenses = nn.Embedding(len(SUPERSENSES) + 1, _FEATURE_WIDTH)
+            nn.init.normal_(self.supersenses.weight, std=0.3)
+
     def forward(self, batch: Batch) -> Output:
         mask, question_mask = batch.passage.mask, batch.question.mask
         passage, question = self.lexical(batch.words, batch.distinct_passages, batch.question)  # L
@@ -103,6 +114,8 @@ class KAR(nn.Module):
             passage, enhanced = map(batch.spread, self._encode_passage(passage, batch.distinct_passages))
         question = self.context(question, question_mask)  # C_Q
         alignment = self.similarity(enhanced, self._enhance(question, passage, batch.question))  # A
+        if self.is_graded:
+            alignment = self._biased(alignment, batch.question)
 
         to_question = masked_softmax(alignment, question_mask.unsqueeze(1), dim=2)
         to_passage = masked_softmax(alignment, mask.unsqueeze(2), dim=1)
@@ -124,7 +137,18 @@ class KAR(nn.Module):
         return Output(start, end, no_answer, alignment)
 
     def _with_features(self, words: Tensor, texts: Texts) -> Tensor:
-        return torch.cat([words, self.features(texts.features) + look_up(self.tags.weight, texts.tags)], -1)
+        described = self.features(texts.features) + look_up(self.tags.weight, texts.tags)
+        if self.is_graded:
+            described = described + look_up(self.supersenses.weight, texts.supersenses)
+        return torch.cat([words, described], -1)
+
+    def _biased(self, alignment: Tensor, question: Texts) -> Tensor:
+        """Each link from the question adds its kind's weight, times the root of its strength, to its cell."""
+        sources, targets, m = question.links[0], question.links[1], alignment.shape[2]
+        bias = self.kind_bias.index_select(0, question.kinds) * question.strengths.sqrt() * _BIAS_GAIN
+        return (
+            alignment.flatten().index_add(0, targets * m + sources % m, bias.to(alignment.dtype)).view(alignment.shape)
+        )
 
     def _encode_passage(self, words: Tensor, texts: Texts) -> tuple[Tensor, Tensor]:
         """C_P and B_P."""

@@ -5,17 +5,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kar_reader.data.batch import Batch, Output, Subwords
-from kar_reader.data.features import N_FEATURES, N_HOP_COUNTS
+from kar_reader.data.features import N_HOP_COUNTS, count_features
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.models.encoders import empty_network, token_types
 from kar_reader.models.layers.basic import masked, precise
 from kar_reader.models.layers.embeddings import look_up
-from kar_reader.settings import MINILM, Config, Group, LinkSettings, TrainingSettings
+from kar_reader.settings import MINILM, Config, Group, LinkSettings, Rule, TrainingSettings
 
 
 class EncoderSettings(Group, frozen=True, kw_only=True):
     encoder: str = MINILM
     features: bool = True
+    line_breaks: bool = False
+    rule: Rule = None
 
 
 _TRAINING = TrainingSettings(
@@ -35,7 +37,7 @@ class KarEncoder(nn.Module):
         assert lexicon.encoder is not None
         self.network = empty_network(lexicon.encoder, config.training.dropout)
         table = self.network.get_input_embeddings().requires_grad_(False)
-        features = torch.zeros(N_FEATURES, table.embedding_dim)
+        features = torch.zeros(count_features(lexicon.inputs), table.embedding_dim)
         self.features = nn.Parameter(features) if config.architecture.features else None
         # For a question word's links, for the same links turned round, and for a passage word's.
         bias = torch.zeros(3, N_HOP_COUNTS, self.network.config.num_attention_heads)

@@ -52,8 +52,9 @@ def no_heads() -> InputError:
 
 def assemble(start: Start, data: TrainingSet, annotating: Annotating) -> Assembly:
     values = start.config.flat()
-    settled = {name: lasting(values[name]) for name in ("vectors", "encoder") if name in values}
-    config = start.config.with_changes(settled | ({"chi": annotating.settings.chi} if "chi" in values else {}))
+    settled = {name: lasting(values.get(name)) for name in ("vectors", "encoder", "teacher")}
+    settled |= {name: getattr(annotating.settings, name) for name in ("chi", "rule")}
+    config = start.config.with_changes({name: value for name, value in settled.items() if name in values})
     if values.get("dependency_embedding") and "heads" not in data.examples.tokens:
         raise no_heads()
     described = {
@@ -61,7 +62,8 @@ def assemble(start: Start, data: TrainingSet, annotating: Annotating) -> Assembl
         "settings": annotating.settings.to_dict(),
         "sources": annotating.places,
         "longest_answer": data.longest_answer,
-        "threshold": 0.0 if data.has_unanswerable else None,
+        "threshold": 0.0 if data.has_unanswerable or config.training.unanswerable else None,
+        "calibration": None,
         "notes": {},
     }
     pretrained = None

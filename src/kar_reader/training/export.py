@@ -3,7 +3,7 @@
 import json
 import logging
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,16 @@ from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.pieces import TABLE_FILE, PieceVectors
 from kar_reader.data.questions import Questions
 from kar_reader.data.windows import reading_windows
+from kar_reader.pretrained import export_folder, is_pretrained, weights_stamp
 from kar_reader.reader import Reader
 from kar_reader.training.splits import labelled
 from kar_reader.training.tracing import quantised, trace
 from kar_reader.training.validation import Validation
-from wnenrich import Error, InputError, Question, Record
-from wnenrich.toolkit import PathLike, write_whole
+from wnenrich import Error, Question, Record, SettingsError
+from wnenrich.toolkit import PathLike, make_folder, write_whole
 
 MOST_F1_LOST = 0.2
+_FORMS: dict[str, Callable[[bytes], bytes]] = {"int8": quantised, "float32": bytes}
 _TRACED = [
     Record("The otter eats fish, and a dog eats meat.", [Question("What does the otter eat?"), Question("A dog?")])
 ]
@@ -42,39 +44,49 @@ _log = logging.getLogger("kar_reader")
 
 
 def export(
-    run: PathLike, *, dev: PathLike | None = None, reading: Mapping[str, Any] | None = None, **places: Any
+    run: PathLike,
+    *,
+    dev: PathLike | None = None,
+    precision: str = "auto",
+    reading: Mapping[str, Any] | None = None,
+    **places: Any,
 ) -> dict[str, Any]:
-    """Add an ONNX graph to a run folder. Returns its precision, and the dev F1 of each form that was tried.
+    """Make an ONNX graph of a run, or of a Hugging Face model. Returns its precision, and the F1 of each form tried.
 
     dev: the questions that decide whether int8 is good enough. By default they are the run's own.
+    precision: "int8" or "float32", to decide without trying.
     places: `vectors`, `spacy` and `wordnet`, as for `Reader.load`.
     """
-    folder = Path(run)
-    if not folder.is_dir():
-        raise InputError(f"There is no run folder at {run}. Name a folder that `kar_reader train` has saved to.")
-    checksum = stored_checksum(folder / MODEL_FILE)
-    reader = Reader.load(folder, device="cpu", precision="float32", **places)
-    dev = dev or _recorded_dev(reader)
+    if precision not in ("auto", *_FORMS):
+        raise SettingsError(f"precision must be auto, int8 or float32, not {precision!r}.")
+    if is_pretrained(Path(run)):
+        folder, checksum = export_folder(str(run)), weights_stamp(str(run))
+    else:
+        folder, checksum = Path(run), stored_checksum(Path(run, MODEL_FILE))
+    reader = Reader.load(run, device="cpu", precision="float32", **places)
+    dev = (dev or _recorded_dev(reader)) if precision == "auto" else None
     examples = labelled(reader.annotating.read(dev, reading or {})) if dev else None
-    graphs = {"float32": _checked_graph(reader)}
+    exact = _checked_graph(reader)
 
+    make_folder(folder)
     lexicon = reader.lexicon
     if isinstance(lexicon.vectors, PieceVectors):
         with write_whole(folder / TABLE_FILE) as file:
             file.write(lexicon.vectors.packed())
         lexicon = reader.card.lexicon(PieceVectors.unpacked(folder / TABLE_FILE), reader.annotating)
-    scores, precision = {}, "float32"
+    scores = {}
     if examples:
-        graphs["int8"] = quantised(graphs["float32"])
         scores["torch"] = _f1(reader, examples, reader.lexicon, reader.backend)
-        for precision in ("int8", "float32"):
-            scores[precision] = _f1(reader, examples, lexicon, OnnxBackend(graphs[precision], reader.card))
+        for precision, form in _FORMS.items():
+            scores[precision] = _f1(reader, examples, lexicon, OnnxBackend(graph := form(exact), reader.card))
             if scores[precision] > scores["torch"] - MOST_F1_LOST:
                 break
     else:
-        _log.warning("With no labelled questions to try int8 on, the export is in float32. Name some with --dev.")
+        if precision == "auto":
+            _log.warning("With no labelled questions to try int8 on, the export is in float32. Name some with --dev.")
+            precision = "float32"
+        graph = _FORMS[precision](exact)
 
-    graph = graphs[precision]
     manifest = Manifest(
         precision=precision, graph_crc=zlib.crc32(graph), checkpoint=checksum, scores=scores, card=reader.card
     )
@@ -114,7 +126,5 @@ def _checked_graph(reader: Reader) -> bytes:
 
 def _f1(reader: Reader, examples: Examples, lexicon: Lexicon, backend: Backend) -> float:
     card = reader.card
-    outcome = Validation(examples, lexicon, backend).run(
-        card.longest_answer, card.threshold is not None, card.threshold
-    )
-    return outcome.scores["f1"]
+    validation = Validation(examples, lexicon, backend)
+    return validation.scores(validation.run(card.longest_answer, card.threshold is not None), card.threshold)["f1"]

@@ -20,6 +20,7 @@ from kar_reader.training.loop import Loop
 from kar_reader.training.run_folder import HELD_OUT_FILE, RunFolder, TrainingState
 from kar_reader.training.splits import hold_out, labelled, sample_passages
 from kar_reader.training.start import Start
+from kar_reader.training.teacher import soft_targets
 from kar_reader.training.trainer import Trainer
 from wnenrich import InputError, SettingsError
 from wnenrich.toolkit import PathLike, lasting
@@ -69,7 +70,8 @@ def train(
         if start.card and start.card.threshold is not None and card.threshold is None:
             _log.warning(f"{train} has no unanswerable questions, so the new reader will never abstain.")
 
-        epochs = Epochs(data, lexicon, training)
+        teacher = soft_targets(config.training.teacher, examples, folder, world) if config.training.teacher else None
+        epochs = Epochs(data, lexicon, training, annotating, teacher)
         state = start.state or TrainingState(fingerprint(examples), dev_fingerprint=fingerprint(dev_examples))
         if start.state and start.card:
             check_same_data(state, card, examples, dev_examples, str(out))
@@ -79,7 +81,7 @@ def train(
             trainer = Trainer(model, config.training, world, card.threshold is not None)
             if start.state and start.weights:
                 trainer.restore(start.weights)
-            evaluator = Evaluator(trainer.optimizer.averaged, card, lexicon, data, dev_examples)
+            evaluator = Evaluator(trainer.optimizer.averaged, card, lexicon, data, dev_examples, annotating)
             loop = Loop(trainer, epochs, evaluator, folder, state)
             if not resume:
                 loop.save()

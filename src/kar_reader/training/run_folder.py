@@ -17,6 +17,7 @@ from wnenrich.toolkit import write_whole
 
 STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
+TEACHER_FILE = "teacher.npz"
 HELD_OUT_FILE = "held-out.jsonl"
 PREDICTIONS_FILE = "dev-predictions.json"
 
@@ -54,7 +55,7 @@ class RunFolder:
         """Hold the folder for one run. It must be empty, or hold the run that is being resumed."""
         if resume and not self.has_state:
             raise Error(f"{self.path} holds no run to resume. Check --out, or leave out --resume to start one.")
-        if not resume and (self.path.is_file() or any(self.path.glob("[!.]*"))):
+        if not resume and (self.path.is_file() or any(path.name != TEACHER_FILE for path in self.path.glob("[!.]*"))):
             raise Error(f"{self.path} is in use already. Continue that run with --resume, or choose another --out.")
         lock = FileLock(self.path / ".lock")
         try:

@@ -24,6 +24,7 @@ _FINE_TUNING = {
     "fraction": 1.0,
     "evaluate_every": 0,
     "minutes": None,
+    "teacher": None,
 }
 
 
@@ -63,6 +64,10 @@ class Start(NamedTuple):
             settings = wnenrich.read_settings(annotated[0])
         else:
             settings = Annotator(**known).settings
+        if (rule := self.config.flat().get("rule")) and rule != settings.rule:
+            settings = dataclasses.replace(settings, rule=rule, relations=("default",), min_strength=None)
+        if self.config.links and self.config.links.links == "same" and not settings.is_graded:
+            raise SettingsError("Only graded links have kinds. With links=same, pass --set rule=graded too.")
         if self.config.links and self.config.links.chi is not None:
             settings = dataclasses.replace(settings, chi=self.config.links.chi)
         return Annotating(settings, self.config.training.window, known)

@@ -20,7 +20,7 @@ from wnenrich.toolkit import Array
 class Trainer:
     def __init__(self, model: nn.Module, settings: TrainingSettings, world: World, abstains: bool) -> None:
         self.settings, self.world = settings, world
-        self.objective = Objective(abstains)
+        self.objective = Objective(abstains, settings.teacher_weight, settings.temperature)
         self.optimizer = Optimizer(model.to(world.device), settings)
         self.model = world.wrap(model)
         self.seconds_on_data = 0.0

@@ -10,15 +10,18 @@ from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.questions import Questions
 from kar_reader.data.windows import NO_ANSWER, answer_tokens
-from kar_reader.decoding.answers import candidates_of, choose
+from kar_reader.decoding.answers import Candidates, candidates_of, choose
 from kar_reader.decoding.distributions import Distributions
 from wnenrich.toolkit import Array
 
 
 class Outcome(NamedTuple):
-    scores: dict[str, float]  # Loss, EM and F1.
-    threshold: float | None
-    predictions: dict[str, str]
+    """What a model made of each question: its candidates, and the F1 of its best span."""
+
+    loss: float
+    ranked: list[Candidates]
+    f1: Array
+    is_unanswerable: Array
 
 
 class Validation:
@@ -26,21 +29,22 @@ class Validation:
         self._questions = Questions.of_examples(examples)
         self._reading = Reading(self._questions, lexicon, backend)
         self._gold = {str(i): [answer.text for answer in q.answers or ()] for i, q in enumerate(examples.asked)}
+        self.has_unanswerable = not all(self._gold.values())
 
-    def run(self, longest: int, abstains: bool, threshold: float | None = None) -> Outcome:
-        """If the model abstains and no threshold is given, the best one is used."""
+    def run(self, longest: int, abstains: bool) -> Outcome:
         distributions = self._reading.distributions(abstains)
-        ranked = candidates_of(distributions, self._questions.passages, longest)
-        if abstains and threshold is None:
-            gains = [
-                metrics.score_answer(candidates.best_text, answers, True)[1] - (not answers)
-                for candidates, answers in zip(ranked, self._gold.values(), strict=True)
-            ]
-            threshold = best_threshold(np.array([candidates.null_odds for candidates in ranked]), np.array(gains))
-        texts = [choose(candidates, threshold).text for candidates in ranked]
+        ranked, gold = candidates_of(distributions, self._questions.passages, longest), list(self._gold.values())
+        f1 = [metrics.score_answer(found.best_text, own, True)[1] for found, own in zip(ranked, gold, strict=True)]
+        return Outcome(self._loss(distributions), ranked, np.array(f1), np.array([not own for own in gold]))
+
+    def predictions(self, outcome: Outcome, threshold: float | None) -> dict[str, str]:
+        return dict(zip(self._questions.ids, (choose(found, threshold).text for found in outcome.ranked), strict=True))
+
+    def scores(self, outcome: Outcome, threshold: float | None) -> dict[str, float]:
+        """Loss, EM and F1. On questions that all have answers, the model is scored as always answering."""
+        texts = [choose(found, threshold if self.has_unanswerable else None).text for found in outcome.ranked]
         found = metrics.score(self._gold, dict(zip(self._gold, texts, strict=True)))
-        scores = {"loss": self._loss(distributions), "exact_match": found["exact_match"], "f1": found["f1"]}
-        return Outcome(scores, threshold, dict(zip(self._questions.ids, texts, strict=True)))
+        return {"loss": outcome.loss, "exact_match": found["exact_match"], "f1": found["f1"]}
 
     def _loss(self, distributions: Distributions) -> float:
         """-log p of the first answer, over the questions for which the model has such a probability."""
@@ -50,11 +54,3 @@ class Validation:
         none = distributions.none.sum(axis=0)[[not answers for answers in self._gold.values()]]
         found = np.append(spans, none[np.isfinite(none)])
         return float(-found.mean()) if len(found) else 0.0
-
-
-def best_threshold(null_odds: Array, gains: Array) -> float:
-    """The cut that maximises the summed gain of answering the questions whose null odds are not above it."""
-    levels, level_of = np.unique(null_odds.clip(-1e3, 1e3), return_inverse=True)
-    answered = int(np.concatenate([[0], np.bincount(level_of, gains).cumsum()]).argmax())
-    edges = np.concatenate([[levels[0] - 2], levels, [levels[-1] + 2]])
-    return float(edges[answered : answered + 2].mean())

@@ -1,0 +1,181 @@
+"""What a reader and an ensemble both do: answer questions on passages, files and documents."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kar_reader.data.examples import Examples
+from kar_reader.data.questions import Questions, check_lengths, grouped, grouped_examples
+from kar_reader.data.repairs import read_corpus, report_reading
+from kar_reader.decoding.answers import Answer, candidates_of, choose
+from kar_reader.decoding.calibration import mean_calibration
+from kar_reader.decoding.distributions import average
+from kar_reader.documents.answers import DocumentAnswer, best_across, plain
+from kar_reader.documents.files import Document
+from wnenrich import InputError, Question, Record, SettingsError
+from wnenrich.toolkit import PathLike
+
+if TYPE_CHECKING:
+    from kar_reader.documents.collection import Documents
+    from kar_reader.documents.index import PassageIndex
+    from kar_reader.reader import Reader
+
+MOST_ALTERNATIVES = 1000
+CANDIDATES = 5  # The passages that are read for a question on documents.
+_LONG_PASSAGE = 5000  # Characters, from which the short cut is taken.
+_SEARCHED_TOGETHER = 500
+
+
+class Answerer(ABC):
+    """In each method, `alternatives` is how many of the next best spans to give as well, and `always_answer` gives
+    the best span even where the reader would abstain.
+    """
+
+    @property
+    @abstractmethod
+    def members(self) -> Sequence["Reader"]: ...
+
+    def answer(self, passage: str, question: str, *, alternatives: int = 0, always_answer: bool = False) -> Answer:
+        """The likeliest answer."""
+        return self.answer_all([(passage, question)], alternatives=alternatives, always_answer=always_answer)[0]
+
+    def answer_all(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        *,
+        alternatives: int = 0,
+        always_answer: bool = False,
+        longest: int | None = None,
+    ) -> list[Answer]:
+        """As `answer` for each (passage, question), but in batches. `longest` limits an answer's tokens."""
+        records: list[Record] = []
+        for passage, question in pairs:
+            if not isinstance(passage, str) or not isinstance(question, str):
+                raise InputError("The passage and the question must be strings.")
+            if not records or records[-1].context != passage:
+                records.append(Record(passage, []))
+            records[-1].questions.append(Question(question))
+        groups = self._annotated(records)
+        return [answer for group in groups for answer in self._answers(group, alternatives, always_answer, longest)]
+
+    def ask(
+        self, documents: "Documents", question: str, *, alternatives: int = 0, always_answer: bool = False
+    ) -> DocumentAnswer:
+        """The likeliest answer anywhere in the documents. Alternatives are from other places."""
+        return self.ask_all(documents, [question], alternatives=alternatives, always_answer=always_answer)[0]
+
+    def ask_all(
+        self, documents: "Documents", questions: Iterable[str], *, alternatives: int = 0, always_answer: bool = False
+    ) -> list[DocumentAnswer]:
+        """As `ask` for each question, but in batches."""
+        if not hasattr(documents, "passages"):
+            raise InputError("Index the files first, with kar_reader.Documents(paths).")
+        return self._searched(((documents.passages, question) for question in questions), alternatives, always_answer)
+
+    def predict(
+        self,
+        path: PathLike,
+        *,
+        documents: "Documents | None" = None,
+        shortcut: bool = False,
+        alternatives: int = 0,
+        always_answer: bool = False,
+        progress: Callable[[int, None], None] | None = None,
+        **reading: Any,
+    ) -> dict[str, Answer]:
+        """The answer to each question of a file, by id. `reading` goes to `wnenrich.read_records`.
+
+        documents: answer from these, and ignore any passages in the file.
+        shortcut: of a long passage, read only the parts that a search finds for each question.
+        """
+        has_links = not (documents or shortcut) and all(m.annotating.can_use_links(path) for m in self.members)
+        corpus = None if has_links else read_corpus(path, reading | {"needs_passages": documents is None})
+        parts: Iterable[tuple[list[str], Sequence[Answer]]]
+        if corpus is not None and (documents or shortcut):
+            parts = self._by_search(corpus, documents, alternatives, always_answer)
+        else:
+            groups = self._stored(path) if corpus is None else self._annotated(corpus)
+            parts = ((group[0].ids, self._answers(group, alternatives, always_answer)) for group in groups)
+        found: dict[str, Answer] = {}
+        for ids, answers in parts:
+            found.update(zip(ids, answers, strict=True))
+            if progress:
+                progress(len(found), None)
+        if corpus is not None and (documents is None or not found):
+            report_reading(corpus, needs_labels=False)
+        if not found:
+            raise InputError(f"{path} has no questions. Annotate its source again, with --question-column.")
+        return found
+
+    def _by_search(
+        self, records: Iterable[Record], documents: "Documents | None", alternatives: int, always_answer: bool
+    ) -> Iterator[tuple[list[str], Sequence[Answer]]]:
+        """In the documents or, without any, in each long passage."""
+        from kar_reader.documents.index import PassageIndex
+
+        def index_of(passage: str) -> PassageIndex | None:
+            if documents is not None:
+                return documents.passages
+            return PassageIndex.of([Document("", "text", passage)]) if len(passage) > _LONG_PASSAGE else None
+
+        indexed = ((record, index_of(record.context)) for record in records if record.questions)
+        asked = ((record.context, index, question) for record, index in indexed for question in record.questions)
+        while group := list(islice(asked, _SEARCHED_TOGETHER)):
+            whole = [(passage, question.text) for passage, index, question in group if index is None]
+            read = iter(self.answer_all(whole, alternatives=alternatives, always_answer=always_answer))
+            searches = [(index, question.text) for _, index, question in group if index is not None]
+            searched = iter(self._searched(searches, alternatives, always_answer))
+            answers = [next(read) if index is None else next(searched) for _, index, _ in group]
+            yield [str(question.id) for _, _, question in group], answers if documents else list(map(plain, answers))
+
+    def _searched(
+        self, searches: Iterable[tuple["PassageIndex", str]], alternatives: int, always_answer: bool
+    ) -> list[DocumentAnswer]:
+        _check_alternatives(alternatives)
+        found = []
+        for index, question in searches:
+            if not isinstance(question, str):
+                raise InputError("A question must be a string.")
+            check_lengths([Question(question)])
+            found.append((question, index.search(question, max(CANDIDATES, 1 + alternatives))))
+        pairs = [(hit.passage.text, question) for question, hits in found for hit in hits]
+        answers = iter(self.answer_all(pairs, alternatives=1, always_answer=always_answer))
+        return [
+            best_across([(hit.passage, hit.relevance, next(answers)) for hit in hits], alternatives)
+            for _, hits in found
+        ]
+
+    def _annotated(self, records: Iterable[Record]) -> Iterator[list[Questions]]:
+        """Groups of questions, each as every member annotates them."""
+        for group in grouped(records):
+            yield [Questions.of_records(group, member.annotating) for member in self.members]
+
+    def _stored(self, path: PathLike) -> Iterator[list[Questions]]:
+        for chunks in zip(*(member.annotating.stored(path) for member in self.members), strict=True):
+            whole = [
+                Examples.of([chunk], m.annotating.settings.chi) for chunk, m in zip(chunks, self.members, strict=True)
+            ]
+            for group in zip(*map(grouped_examples, whole), strict=True):
+                yield [Questions.of_examples(examples) for examples in group]
+
+    def _answers(
+        self, group: list[Questions], alternatives: int, always_answer: bool, longest: int | None = None
+    ) -> list[Answer]:
+        _check_alternatives(alternatives)
+        cards = [member.card for member in self.members]
+        thresholds = [card.threshold for card in cards if card.threshold is not None]
+        threshold = float(np.mean(thresholds)) if thresholds and not always_answer else None
+        calibration = mean_calibration([card.calibration for card in cards])
+        mean = average([member.distributions(questions) for member, questions in zip(self.members, group, strict=True)])
+        ranked = candidates_of(
+            mean, group[0].passages, longest or max(card.longest_answer for card in cards), 1 + alternatives
+        )
+        return [choose(candidates, threshold, calibration, alternatives) for candidates in ranked]
+
+
+def _check_alternatives(alternatives: int) -> None:
+    if not 0 <= alternatives <= MOST_ALTERNATIVES:
+        raise SettingsError(f"alternatives must be from 0 to {MOST_ALTERNATIVES:,}, not {alternatives}.")
