@@ -14,6 +14,7 @@ import wnenrich
 from measure import Run, process, program, show, timed
 
 LAYOUTS = ("rows.jsonl", "rows.json", "rows.parquet", "rows.csv", "mrqa.jsonl", "passages.txt")
+LAYOUTS += ("rows.arrow", "columns.json", "cells.csv", "no-offsets.csv", "label-studio.json", "rows.xlsx")
 
 
 def rows(records: list[wnenrich.Record], copy: int) -> Iterator[dict]:
@@ -42,12 +43,20 @@ def mrqa(record: wnenrich.Record) -> dict:
     return {"context": record.context, "context_tokens": tokens(record.context), "qas": qas}
 
 
+def label_studio(row: dict) -> dict:
+    (text,), (start,) = row["answers"].values()
+    result = {"value": {"start": start, "end": start + len(text), "text": text, "labels": ["Answer"]}, "type": "labels"}
+    data = {"context": row["context"], "question": row["question"]}
+    return {"id": row["id"], "data": data, "annotations": [{"result": [result], "was_cancelled": False}]}
+
+
 def write_lines(path: Path, values: Iterable[dict]) -> None:
     with path.open("w") as file:
         file.writelines(json.dumps(value) + "\n" for value in values)
 
 
 def write_inputs(train: Path, folder: Path) -> None:
+    import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -63,6 +72,14 @@ def write_inputs(train: Path, folder: Path) -> None:
     with (folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
         flat = ([row["id"], row["context"], row["question"], *(v[0] for v in row["answers"].values())] for row in once)
         csv.writer(file).writerows([["id", "context", "question", "answer", "answer_start"], *flat])
+    frame = pd.DataFrame(once)
+    frame.to_feather(folder / "rows.arrow")
+    frame.to_json(folder / "columns.json")
+    frame.to_csv(folder / "cells.csv")
+    plain = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
+    plain.drop(columns="answer_start").to_csv(folder / "no-offsets.csv")
+    plain.to_excel(folder / "rows.xlsx")
+    (folder / "label-studio.json").write_text(json.dumps(list(map(label_studio, once))))
     (folder / "passages.txt").write_text("\n\n".join(record.context for record in records), "utf-8")
     (folder / "parts").mkdir()
     for part in range(100):
@@ -81,7 +98,8 @@ def main(files: dict[str, Path], options: Namespace, folder: Path) -> None:
 
     runs = {name: timed(name, annotate(name)) for name in ("squad.json", *LAYOUTS)}
     for name in LAYOUTS:
-        show(f"{name} over SQuAD JSON", runs[name].seconds / runs["squad.json"].seconds, "times", most=1.5)
+        most = None if name.endswith(".xlsx") else 1.5
+        show(f"{name} over SQuAD JSON", runs[name].seconds / runs["squad.json"].seconds, "times", most=most)
     tenfold = annotate("tenfold.jsonl", repeats=1)
     show("ten times the rows: time", tenfold.seconds / runs["rows.jsonl"].seconds, "times", most=11)
     show("ten times the rows: memory", tenfold.megabytes / runs["rows.jsonl"].megabytes, "times", most=1.5)

@@ -44,7 +44,7 @@ if __name__ == "__main__":
     for name, what in {"train": "SQuAD's training set, gzipped", "dev": "its dev set", "long": "COVID-QA"}.items():
         parser.add_argument(name, type=lambda path: Path(path).absolute(), help=what)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument("--run", action="append", type=Path, default=[], help="a further reader to time")
+    parser.add_argument("--released", type=shlex.split, help="the kar_reader command of 0.1.0, to compare with")
     parser.add_argument("--spacy", help="a pipeline's name or folder, to time what needs one")
     parser.add_argument("--wordnet", help="a WordNet database, to time build-index")
     parser.add_argument("--baseline", type=shlex.split, help="a command that takes INPUT OUTPUT [nltk_baseline.py]")

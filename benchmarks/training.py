@@ -17,32 +17,43 @@ kar_reader.train(*sys.argv[1:4], model=sys.argv[4], progress=lambda done, total:
 """
 
 
+def trainer_of(name: str, data: Path, device: object, spacy: str | None = None, **settings: object) -> tuple:
+    """A new model's trainer, and its epochs."""
+    from kar_reader.training.assembly import assemble
+    from kar_reader.training.distributed import World
+    from kar_reader.training.epochs import Epochs, TrainingSet
+    from kar_reader.training.start import Start
+    from kar_reader.training.trainer import Trainer
+
+    start = Start.afresh({"model": name, **settings})
+    annotating = start.annotating([data], {"spacy": spacy})
+    examples = TrainingSet(annotating.read(data, {}), start.config.training, str(data))
+    config, _, lexicon, model = assemble(start, examples, annotating)
+    return Trainer(model, config.training, World(device), False), Epochs(examples, lexicon, config.training, annotating)
+
+
 def training(name: str, data: Path, steps: int, **settings: object) -> None:
     """Prints the rate as a share of the machine's, at 6 operations for each weight and each token that it meets."""
     import torch
 
-    from kar_reader.config import preset
-    from kar_reader.hardware import choose_device, uses_bfloat16
-    from kar_reader.training.setup import prepare
-    from kar_reader.training.team import Team
-    from kar_reader.training.trainer import Trainer
+    from kar_reader.backends.hardware import choose_device, uses_bfloat16
 
-    device, places = choose_device(), {"spacy": settings.pop("spacy", None)}
-    trainer = Trainer(prepare(preset(name).with_changes(settings), data, data, places, None, {}), Team(device))
-    batches = list(islice(trainer.batches(), steps + steps // 4))
-    for step, rows in enumerate(batches[steps:]):
-        trainer.step(rows, step)
+    device = choose_device()
+    trainer, epochs = trainer_of(name, data, device, **settings)
+    batches = list(islice(epochs.batches(), steps + steps // 4))
+    for step, (epoch, rows) in enumerate(batches[steps:]):
+        trainer.step(epoch, rows, step, 0.1)
     trainer.seconds_on_data = 0
-    spent = sum(seconds(trainer.step, rows, step) for step, rows in enumerate(batches[:steps]))
-    windows = [trainer.setup.windows.take(rows) for rows in batches[:steps]]
-    show(f"training {name}", sum(len(each.pairs) for each in windows) / spent, "questions/s")
+    spent = sum(seconds(trainer.step, epoch, rows, step, 0.1) for step, (epoch, rows) in enumerate(batches[:steps]))
+    windows = [epoch.windows.take(rows) for epoch, rows in batches[:steps]]
+    show(f"training {name}", sum(len(each.examples) for each in windows) / spent, "questions/s")
     show("  waiting for data", 100 * trainer.seconds_on_data / spent, "%", most=5 if name == "kar-small" else None)
     if name != "kar":
         return
 
-    pairs = trainer.setup.collator.examples.pairs
+    examples = batches[0][0].collator.examples
     passage_tokens = sum(each.lengths.sum() for each in windows)
-    question_tokens = sum(len(pairs[i].question) for each in windows for i in each.pairs)
+    question_tokens = sum(examples.lengths(examples.questions[each.examples]).sum() for each in windows)
     weights = {key: value.numel() for key, value in trainer.model.named_parameters() if "table" not in key}
     shared = sum(size for key, size in weights.items() if key.startswith(("lexical", "context", "enhancement")))
     operations = 6 * (sum(weights.values()) * passage_tokens + shared * question_tokens)
@@ -53,23 +64,24 @@ def training(name: str, data: Path, steps: int, **settings: object) -> None:
 
 def data_path(files: dict[str, Path], scratch: Path) -> Path:
     """Returns a file of vectors as wide as GloVe's, which has a word for each of dev's."""
-    from kar_reader.config import MINILM, preset
-    from kar_reader.data.collate import Collator, shuffled_batches
+    from kar_reader.data.batch import Inputs
+    from kar_reader.data.batching import shuffled_batches
+    from kar_reader.data.collate import Collator
     from kar_reader.data.examples import Examples
     from kar_reader.data.lexicon import Lexicon
     from kar_reader.data.vectors import load_vectors
+    from kar_reader.data.windows import training_windows
+    from kar_reader.settings import MINILM
 
-    config, random = preset("kar-small"), np.random.default_rng(0)
+    inputs, random = Inputs(window=400, links="wordnet", features=True, max_characters=16), np.random.default_rng(0)
     timed("load_vectors: MiniLM", call(load_vectors, MINILM))
     for name in ("manual", "long", "train", "dev"):
-        pairs = list(
-            wnenrich.Annotator(max_distance=config.window).annotate_records(wnenrich.read_records(files[name]))
-        )
-        timed(f"pairs to arrays: {name}", call(Examples, pairs, 3))
-        examples = Examples(pairs, 3)
-        windows = examples.training_windows(config.window, 0)[0]
-        collator = Collator(examples, Lexicon(config, load_vectors(MINILM), None, None))
-        batches = shuffled_batches(windows.lengths, config.batch_size, random)
+        chunks = wnenrich.Annotator(max_distance=inputs.window).annotate_flat(wnenrich.read_records(files[name]))
+        timed(f"joining chunks: {name}", call(Examples.of, chunks, 3))
+        examples = Examples.of(chunks, 3)
+        windows = training_windows(examples, inputs.window, random)[0]
+        collator = Collator(examples, Lexicon(inputs, load_vectors(MINILM)))
+        batches = shuffled_batches(windows.lengths, 32, random)
         timed(f"{len(batches):,} batches: {name}", call(map, collator, map(windows.take, batches)))
 
     path, rows = scratch / "vectors.txt", [" ".join(f"{x:.5f}" for x in row) for row in random.normal(size=(999, 300))]

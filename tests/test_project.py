@@ -48,8 +48,7 @@ def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it
 
 
 STEPS = {
-    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator flat collection "
-    "chains interop cli",
+    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator collection chains interop cli",
     "kar_reader": "process settings data decoding metrics documents predictions card pretrained models backends "
     "answering reader pipelines showing training experiments cli",
 }

@@ -2,7 +2,6 @@ from .annotator import Annotator as Annotator, annotate_file as annotate_file
 from .chains.explain import Explanation as Explanation, explain as explain, explain_link as explain_link
 from .chains.view import view as view
 from .collection import annotate_files as annotate_files
-from .flat import annotate_flat as annotate_flat, read_flat as read_flat
 from .formats.corpus import Corpus as Corpus, read_records as read_records
 from .formats.records import Answer as Answer, Question as Question, Record as Record, scored_words as scored_words
 from .formats.report import Report as Report
@@ -31,6 +30,7 @@ from .store.parquet import (
     is_annotated as is_annotated,
     read as read,
     read_batches as read_batches,
+    read_flat as read_flat,
     read_settings as read_settings,
 )
 from .store.stats import stats as stats

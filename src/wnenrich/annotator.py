@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from wnenrich.formats.corpus import Corpus, read_records
 from wnenrich.formats.mapping import tidied
@@ -23,7 +24,7 @@ from wnenrich.text.pipelines import BuiltinPipeline, Pipeline, SpacyPipeline
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import offsets_of
 from wnenrich.toolkit.errors import InputError, LimitError, SettingsError
-from wnenrich.toolkit.files import PathLike, lasting, write_whole
+from wnenrich.toolkit.files import PathLike, absolute_if_path, write_whole
 from wnenrich.toolkit.outputs import make_folder, names_folder
 from wnenrich.toolkit.threads import ordered_map
 from wnenrich.wordnet.lexicon import open_wordnet
@@ -58,7 +59,7 @@ class Annotator:
         if fixed := options.keys() & {"tokenizer", "tagger"}:
             raise SettingsError(f"The {min(fixed)} follows from the option `spacy`. Leave it out.")
         settings = Settings.from_dict({"chi": chi, **options})
-        self._sources: dict[str, Any] = {"spacy": lasting(spacy), "wordnet": lasting(wordnet)}
+        self._sources: dict[str, Any] = {"spacy": absolute_if_path(spacy), "wordnet": absolute_if_path(wordnet)}
         self.wordnet = open_wordnet(wordnet)
         self._pipeline: Pipeline = SpacyPipeline(spacy) if spacy else BuiltinPipeline(plainly=settings.is_graded)
         name = self._pipeline.name
@@ -94,8 +95,7 @@ class Annotator:
             raise InputError(
                 f"The passage and the question must be strings, not {excerpt(passage)} and {excerpt(question)}."
             )
-        record = Record(without_surrogates(passage), [Question(without_surrogates(question))])
-        return next(self._annotate([record], Report())[0].pairs(self.settings))
+        return next(self.annotate_flat([Record(passage, [Question(question)])])[0].pairs(self.settings))
 
     def annotate_tokens(
         self,
@@ -127,6 +127,12 @@ class Annotator:
         """Link many records on `jobs` threads (by default, one a core), and yield their pairs in order."""
         for annotations in self._run(_corpus(records), lambda annotations: annotations, Report(), jobs):
             yield from annotations.pairs(self.settings)
+
+    def annotate_flat(self, records: Corpus | list[Record], *, jobs: int | None = None) -> list[Annotations]:
+        """As `annotate_records`, but as flat arrays. A list is taken as it is: its ids and offsets are not checked."""
+        if isinstance(records, Corpus):
+            return list(self._run(records, lambda annotations: annotations, Report(), jobs))
+        return self._annotate(list(map(_encodable, records)), Report())
 
     def annotate_batches(
         self, records: Iterable[Record], *, jobs: int | None = None, report: Report | None = None
@@ -249,6 +255,11 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _encodable(record: Record) -> Record:
+    questions = [replace(question, text=without_surrogates(question.text)) for question in record.questions]
+    return Record(without_surrogates(record.context), questions, record.title)
 
 
 def _refusal(passage: str, source: str, reason: LimitError) -> LimitError:

@@ -2,9 +2,11 @@
 
 import json
 import pickle
+import shutil
 from functools import cache
 from itertools import islice
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -115,7 +117,15 @@ def test_the_command_records_every_option(tmp_path):
     ("name", "synsets", "word"), [("wordnet31", 117_791, "obama"), ("wordnet2021", 120_039, "smartphone")]
 )
 def test_other_wordnets(tmp_path, annotator, name, synsets, word):
-    wnenrich.build_index(folder_from("WNENRICH_TEST_WORDNETS") / name, tmp_path / "index")
+    remove = shutil.rmtree
+
+    def remove_as_windows_does(folder, **options):
+        assert not [file for file in psutil.Process().open_files() if file.path.startswith(str(folder))]
+        remove(folder, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shutil, "rmtree", remove_as_windows_does)
+        wnenrich.build_index(folder_from("WNENRICH_TEST_WORDNETS") / name, tmp_path / "index")
     command("wnenrich", "annotate", EXAMPLE, "-o", tmp_path / "out", "--wordnet", tmp_path / "index")
     settings = wnenrich.read_settings(tmp_path / "out")
     assert json.loads(pq.read_schema(tmp_path / "out").metadata[b"wnenrich"])["wordnet"] != annotator.settings.wordnet

@@ -150,7 +150,7 @@ def test_batches_hold_every_row_once_and_group_by_length():
 
 def hundred_passages(annotator, title=lambda number: None):
     records = [Record(f"Passage {n}.", [Question("A?"), Question("B?")], title(n)) for n in range(100)]
-    return Examples.of(wnenrich.annotate_flat(annotator, records), 3)
+    return Examples.of(annotator.annotate_flat(records), 3)
 
 
 def passages_of(examples):
@@ -172,8 +172,8 @@ def test_whole_articles_are_held_out_where_there_are_enough(annotator):
 
 def test_examples_do_not_depend_on_how_the_input_was_cut(annotator):
     records = list(wnenrich.read_records(EXAMPLE))
-    whole = Examples.of(wnenrich.annotate_flat(annotator, records), 2).take(np.arange(6))
-    chunks = [chunk for record in records for chunk in wnenrich.annotate_flat(annotator, [record])]
+    whole = Examples.of(annotator.annotate_flat(records), 2).take(np.arange(6))
+    chunks = [chunk for record in records for chunk in annotator.annotate_flat([record])]
     by_pairs = toy.examples_of(list(annotator.annotate_records(records)), 2)
     for other in (Examples.of(chunks, 2), by_pairs):
         fields = ({**vars(each), "asked": None, "titles": None} for each in (whole, other.take(np.arange(6))))

@@ -29,7 +29,7 @@ class Annotating:
         return WordNet.from_settings(self.settings, self.places["wordnet"])
 
     def examples(self, records: Corpus | list[Record]) -> Examples:
-        return Examples.of(wnenrich.annotate_flat(self.annotator, records), self.settings.chi)
+        return Examples.of(self.annotator.annotate_flat(records), self.settings.chi)
 
     def can_use_links(self, path: PathLike) -> bool:
         """Whether it is annotated under our rule. If it is under the other, its text is annotated again."""

@@ -17,7 +17,7 @@ from kar_reader.settings import Config
 from kar_reader.training.epochs import TrainingSet
 from kar_reader.training.start import Start
 from wnenrich import InputError, Settings, SettingsError
-from wnenrich.toolkit import lasting
+from wnenrich.toolkit import absolute_if_path
 
 MOST_WEIGHTS = 500_000_000
 
@@ -52,7 +52,7 @@ def no_heads() -> InputError:
 
 def assemble(start: Start, data: TrainingSet, annotating: Annotating) -> Assembly:
     values = start.config.flat()
-    settled = {name: lasting(values.get(name)) for name in ("vectors", "encoder", "teacher")}
+    settled = {name: absolute_if_path(values.get(name)) for name in ("vectors", "encoder", "teacher")}
     settled |= {name: getattr(annotating.settings, name) for name in ("chi", "rule")}
     config = start.config.with_changes({name: value for name, value in settled.items() if name in values})
     if values.get("dependency_embedding") and "heads" not in data.examples.tokens:

@@ -23,7 +23,7 @@ from kar_reader.training.start import Start
 from kar_reader.training.teacher import soft_targets
 from kar_reader.training.trainer import Trainer
 from wnenrich import InputError, SettingsError
-from wnenrich.toolkit import PathLike, lasting
+from wnenrich.toolkit import PathLike, absolute_if_path
 
 _log = logging.getLogger("kar_reader")
 
@@ -66,7 +66,9 @@ def train(
         examples, dev_examples = _read(train, dev, annotating, training, reading or {})
         data = TrainingSet(examples, training, str(train))
         config, card, lexicon, model = assemble(start, data, annotating)
-        card.notes.update(dev_file=lasting(dev) or str(folder.path.absolute() / HELD_OUT_FILE), held_out=dev is None)
+        card.notes.update(
+            dev_file=absolute_if_path(dev) or str(folder.path.absolute() / HELD_OUT_FILE), held_out=dev is None
+        )
         if start.card and start.card.threshold is not None and card.threshold is None:
             _log.warning(f"{train} has no unanswerable questions, so the new reader will never abstain.")
 

@@ -12,7 +12,7 @@ from kar_reader.reader import run_folder
 from kar_reader.settings import Config
 from kar_reader.training.run_folder import RunFolder, TrainingState
 from wnenrich import Annotator, Settings, SettingsError
-from wnenrich.toolkit import PathLike, lasting
+from wnenrich.toolkit import PathLike, absolute_if_path
 
 # What does not shape the weights of any step taken. The vectors may move, and are checked by their hash.
 _FREE_ON_RESUME = {"minutes", "save_every", "patience", "epochs", "vectors"}
@@ -56,7 +56,7 @@ class Start(NamedTuple):
 
     def annotating(self, files: list[PathLike], places: Mapping[str, PathLike | None]) -> Annotating:
         """Under the settings of the model that it starts from, else of the first annotated file, else the defaults."""
-        named = {name: lasting(place) for name, place in places.items() if place}
+        named = {name: absolute_if_path(place) for name, place in places.items() if place}
         known: dict[str, Any] = (self.card.sources if self.card else {}) | named
         if self.card:
             settings = Settings.from_dict(self.card.settings)
@@ -76,7 +76,7 @@ class Start(NamedTuple):
 def _changed(base: Config, settings: Mapping[str, Any], fixed: set[str], what: str) -> Config:
     config = configure(settings, base)
     for name in config.differences(base):
-        if name in fixed and lasting_value(config.flat()[name]) != base.flat()[name]:
+        if name in fixed and _as_stored(config.flat()[name]) != base.flat()[name]:
             raise SettingsError(
                 f"{name} cannot change when a run is {what}: it is {base.flat()[name]!r}, "
                 f"not {config.flat()[name]!r}. Leave it out, or start a new run."
@@ -84,6 +84,6 @@ def _changed(base: Config, settings: Mapping[str, Any], fixed: set[str], what: s
     return config
 
 
-def lasting_value(value: Any) -> Any:
+def _as_stored(value: Any) -> Any:
     """A card holds a folder by its absolute path."""
-    return lasting(value) if isinstance(value, str) else value
+    return absolute_if_path(value) if isinstance(value, str) else value

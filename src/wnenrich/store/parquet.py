@@ -1,6 +1,5 @@
 """Writing and reading annotated files."""
 
-import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from wnenrich.store import seal
 from wnenrich.store.arrow import from_arrow
 from wnenrich.store.folders import UNREADABLE, annotated_under, has_links, name_unread, warn_of_doubles
 from wnenrich.store.origin import Origin
-from wnenrich.store.pairs import Pair
+from wnenrich.store.pairs import Annotations, Pair
 from wnenrich.store.schema import kept_types, schema_with, settings_of
 from wnenrich.toolkit.errors import InputError
 from wnenrich.toolkit.files import PathLike
@@ -141,16 +140,22 @@ def read(source: Annotated) -> Iterator[Pair]:
     An id that an earlier file has used gets "@N" added, where N counts the files from 1.
     """
     files = _files_to_read(source)
-    return _pairs(files, read_settings(files))
+    settings = read_settings(files)
+    return (pair for annotations in _annotations(files) for pair in annotations.pairs(settings))
 
 
-def _pairs(files: list[Path], settings: Settings) -> Iterator[Pair]:
-    seen: set[str] = set()
+def read_flat(source: Annotated) -> Iterator[Annotations]:
+    """As `read`, but as flat arrays, for programs that build batches and have no use for an object for each pair."""
+    read_settings(files := _files_to_read(source))
+    return _annotations(files)
+
+
+def _annotations(files: list[Path]) -> Iterator[Annotations]:
+    seen: set[str | None] = set()
     for number, path in enumerate(files, 1):
-        for pair in (pair for batch in _batches(path) for pair in from_arrow(batch).pairs(settings)):
-            if len(files) > 1 and (name := pair.id) is not None:
-                while name in seen:
-                    name += f"@{number}"
-                seen.add(name)
-                pair = pair if name == pair.id else dataclasses.replace(pair, id=name)
-            yield pair
+        for annotations in map(from_arrow, _batches(path)):
+            for question in (q for record in annotations.records for q in record.questions) if len(files) > 1 else ():
+                while question.id in seen:
+                    question.id = f"{question.id}@{number}"
+                seen.add(question.id)
+            yield annotations

@@ -15,7 +15,7 @@ STANDARD_STREAM = Path("-")
 DATA = Path(__file__).parents[1] / "data"
 
 
-def lasting(source: PathLike | None) -> str | None:
+def absolute_if_path(source: PathLike | None) -> str | None:
     """A name or a path, in a form that still holds after a change of directory."""
     if source is None:
         return None

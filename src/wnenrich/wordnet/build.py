@@ -76,9 +76,12 @@ def _reader(files: dict[str, bytes]) -> Iterator[Any]:
         warnings.filterwarnings("error", "No WordNet synset found")
         warnings.filterwarnings("ignore", "The multilingual functions")
         nltk.data.path.append(folder)
+        reader = None
         try:
-            yield _Reader(folder, None)
+            yield (reader := _Reader(folder, None))
         finally:
+            for file in reader._data_file_map.values() if reader else ():  # Or Windows could not delete the folder.
+                file.close()
             nltk.data.path.remove(folder)
 
 

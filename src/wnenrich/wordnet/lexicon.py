@@ -11,7 +11,7 @@ from wnenrich.settings import DEFAULT_RELATIONS, GRADED, HYPERNYMS, RELATIONS, W
 from wnenrich.text.plain import plain_words
 from wnenrich.toolkit.arrays import Array, Ragged, offsets_of, owners_of
 from wnenrich.toolkit.errors import InputError, SettingsError
-from wnenrich.toolkit.files import PathLike, lasting
+from wnenrich.toolkit.files import PathLike, absolute_if_path
 from wnenrich.toolkit.spelling import spell
 from wnenrich.wordnet.grader import Edges, Grader, Hierarchy, Relation
 from wnenrich.wordnet.graph import Graph
@@ -40,7 +40,7 @@ class WordNet:
 
     def __init__(self, index: PathLike | None = None) -> None:
         self._index = IndexFile(index or BUNDLED)
-        self._path = lasting(index)
+        self._path = absolute_if_path(index)
         self.source = self._index.lines("source", 1)[0]
         self._index.check(self._index.lines("relations") == list(RELATIONS), "relations")
         self._targets = self._index.rows("edge_counts", "edge_targets")
