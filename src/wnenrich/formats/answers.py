@@ -53,11 +53,11 @@ def _cell(cell: str, start: Any, passage: str) -> Any:
 
 
 def _answers(given: Any, start: Any, end: Any, passage: str, names: Names) -> list[Answer]:
-    if isinstance(given, dict):
+    if type(given) is dict:
         return _from_object(given, passage, names)
-    if isinstance(given, list) and start is None and end is None:
-        if len(given) == 1:
-            return _item(given[0], None, None, passage, names)
+    if type(given) is list and start is None and end is None:
+        if len(given) == 1 and type(given[0]) is dict:
+            return _from_object(given[0], passage, names)
         if _is_span(given) and not any(str(bound) in passage for bound in given[:2]):
             return [_span(given[0], given[1], passage)]
     starts, ends = as_list(unpacked(start)), as_list(unpacked(end))
@@ -83,7 +83,9 @@ def _from_object(answer: dict[str, Any], passage: str, names: Names) -> list[Ans
     keys = names.of_answer(answer)
     get: Any = answer.get
     text, start = get(keys.answer), get(keys.answer_start)
-    if type(text) is str and type(start) is int and text and abs(start) < 2**62:  # By far the commonest.
+    if type(text) is type(start) is list and len(text) == len(start) == 1 and keys.answer_end is None:
+        text, start = text[0], start[0]
+    if type(text) is str and type(start) is int and text and 0 <= start < 2**62:  # By far the commonest.
         return [Answer(text, start)]
     if keys.answer is not None or (keys.answer_start is not None and keys.answer_end is not None):
         return _answers("" if text is None else text, start, get(keys.answer_end), passage, names) or (
@@ -101,7 +103,10 @@ def _from_object(answer: dict[str, Any], passage: str, names: Names) -> list[Ans
 
 def _may_hold_answers(item: Any, names: Names) -> bool:
     """Label Studio keeps choices, ratings and relations among its spans."""
-    return not isinstance(item, dict) or bool(names.of_answer(item).read)
+    if not isinstance(item, dict):
+        return True
+    keys = names.of_answer(item)
+    return bool(keys.children or keys.answer or keys.answer_start)
 
 
 def _is_span(item: list[Any]) -> bool:

@@ -157,7 +157,7 @@ def _merged(records: Iterable[Record]) -> Iterator[Record]:
             continue
         if last is not None:
             yield last
-        last = msgspec.structs.replace(record, questions=list(record.questions))
+        last = Record(record.context, list(record.questions), record.title)
     if last is not None:
         yield last
 

@@ -66,9 +66,10 @@ class Mapper:
             return
         keys = self._names.of_row(value)
         if keys.task is not None and isinstance(task := value[keys.task], dict):
-            value = value | task | {keys.task: None, keys.answer: value.get(keys.answer)}
-            keys = self._names.of_row(value := {key: item for key, item in value.items() if key is not None})
-        if (rows := _rows_of_table(value, keys, self._names)) is not None:
+            own = {keys.task: None} | ({keys.answer: value[keys.answer]} if keys.answer else {})
+            keys = self._names.of_row(value := value | task | own)
+        is_plain = keys.context is not None and type(value[keys.context]) is str
+        if not is_plain and (rows := _rows_of_table(value, keys, self._names)) is not None:
             yield from self._walk(rows, title, kept, depth + 1)
             return
         if keys.title is not None:
@@ -117,7 +118,7 @@ class Mapper:
 
     def _listed(self, items: list[Any], row: Row, keys: Keys, passage: str, kept: Row) -> list[Question]:
         """Questions in a list: objects with fields of their own, or texts with the row's other lists beside them."""
-        beside = _parallel_values(row, keys, len(items))
+        beside = _parallel_values(row, keys, len(items)) if len(row) > 2 or not self._needs_passages else {}
         if keys.kept:
             kept = kept | _kept(row, keys)
         questions = []
@@ -141,11 +142,13 @@ class Mapper:
             question.kept = kept | _kept(row, keys)
         if keys.is_impossible is not None and as_flag(row[keys.is_impossible]):
             question.answers, question.is_impossible = [], True
-        elif answers := read_answers(row, keys, passage, self._names):
-            question.answers = [answer for answer in answers if answer.text not in NO_ANSWER_MARKS]
-            question.is_impossible = not question.answers
         else:
-            question.answers = answers
+            question.answers = answers = read_answers(row, keys, passage, self._names)
+            for answer in answers or ():
+                if answer.text in NO_ANSWER_MARKS:
+                    question.answers = [other for other in answers or () if other.text not in NO_ANSWER_MARKS]
+                    question.is_impossible = not question.answers
+                    break
         if keys.source_id is not None:  # Our own files say what their ids first were, and mean their empty lists.
             question.source_id = as_text(row[keys.source_id], "source_id")
             question.is_impossible = question.answers == []

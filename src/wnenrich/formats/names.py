@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from wnenrich.formats.report import excerpt, listed
 from wnenrich.formats.values import FieldError
@@ -87,8 +88,7 @@ class Keys(Struct, gc=False):
 
     @property
     def read(self) -> list[str]:
-        own = (getattr(self, field) for field in self.__struct_fields__[:-3])
-        return list(dict.fromkeys([*(key for key in own if key is not None), *self.kept.values()]))
+        return list(dict.fromkeys([*(key for key in astuple(self) if isinstance(key, str)), *self.kept.values()]))
 
 
 class Names:
