@@ -76,6 +76,7 @@ def test_answers_have_their_file_line_and_offsets_from_any_thread(bundled, folde
             "html",
             ["T\n\nName: Mara\n\nAge: 31"],
         ),
+        (".. image::\n   https://a.org/b.svg\n   :target: https://a.org\nText.", "markup", ["Text."]),
         ("# Not a *heading*\nhere.", "text", ["# Not a *heading*\nhere."]),
     ],
 )
@@ -118,6 +119,12 @@ def test_every_word_that_is_read_leads_back_to_itself(text, kind):
             assert text[first:last] == "word" and sentence[0] <= first < last <= sentence[1]
     if kind == "text":
         assert sum(passage.count("w") for passage in rendered(text, kind)) >= text.count("w")
+
+
+def test_an_answer_stops_before_a_links_address():
+    document = Document("a", "markup", "See the [guide](https://a.org/guide) file.")
+    passage = Rendered(document, next(passages_of(document)))
+    assert document.text[slice(*passage.locate(passage.text.index("guide"), len(passage.text) - 1)[1:])] == "guide"
 
 
 def test_a_pdf_has_pages(bundled, tmp_path):

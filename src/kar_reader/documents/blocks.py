@@ -28,11 +28,10 @@ _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+(?:\[[ xX]\] )?")
 _TABLE_RULE = re.compile(r"\s*[|+]?(?:\s*:?[-=]+:?\s*[|+])+(?:\s*:?[-=]+:?)?\s*")
 _COLUMN_RULE = re.compile(r"\s*=+(?: +=+)+\s*")
 _CELL = re.compile(r"(?:\\\||[^|\r\n])+")
-# A link's definition, a target, a directive's first line, or an option of one.
-_NOT_TEXT = re.compile(
-    r"\s*(?:\[[^\]]+\]:\s+\S+.*"
-    r"|\.\. (?:_.+:.*|\|.+|(?:image|figure|code|code-block)::.*|[\w-]+::)|:[\w-]+:(?: \S*)?)"
-)
+# A link's definition, a directive's first line, or an option of one.
+_NOT_TEXT = re.compile(r"\s*(?:\[[^\]]+\]:\s+\S+.*|\.\. (?:(?:code|code-block)::.*|[\w-]+::)|:[\w-]+:(?: \S*)?)")
+# A target, a substitution or an image, with all that is indented under it.
+_NOT_TEXT_BELOW = re.compile(r"\s*\.\. (?:[_|]|image::)")
 
 
 def text_blocks(text: str, is_markup: bool) -> list[Block]:
@@ -86,6 +85,10 @@ class _Splitter:
             return self._table_of_columns(number)
         if _is_table_rule(line) or ("|" in line and (line.lstrip()[0] == "|" or _is_table_rule(following))):
             return self._table(number)
+        if _NOT_TEXT_BELOW.match(line):
+            while self._line(number + 1)[:1].isspace():
+                number += 1
+            return [], number + 1
         if _RULE.fullmatch(line) or _NOT_TEXT.fullmatch(line):
             return [], number + 1
         if (rule := _RULE.fullmatch(following)) and (rule[1] in "=-" or len(following) >= len(line)):

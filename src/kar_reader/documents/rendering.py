@@ -27,6 +27,8 @@ _MARKUP = {
     ),
 }
 
+_LONGEST_MARK = 6  # Characters of markup that may stand inside an answer.
+
 Run = tuple[str, int, int]  # Text, and the characters of the document that it stands for.
 
 
@@ -75,11 +77,19 @@ class Rendered:
         self.text = "".join(parts).rstrip()
 
     def locate(self, start: int, end: int) -> tuple[Piece, int, int]:
-        """From characters of `text` to the document's. A span that runs from a label into its cell keeps the cell."""
+        """From characters of `text` to the document's.
+
+        A span that runs from a label into its cell keeps the cell. One that runs over a link's address stops before it.
+        """
         first, last = bisect_right(self._places, start) - 1, bisect_left(self._places, end) - 1
         piece = self._runs[last][1]
         while self._runs[first][1] is not piece:
             first += 1
+        if self.document.format == "markup":
+            gaps = (self._runs[run + 1][0][1] - self._runs[run][0][2] for run in range(first, last))
+            if cuts := [run for run, gap in enumerate(gaps, first) if gap > _LONGEST_MARK]:
+                last = cuts[0]
+                end = self._places[last] + len(self._runs[last][0][0].rstrip())
         return piece, self._in_document(first, start, True), self._in_document(last, end, False)
 
     def _in_document(self, number: int, place: int, is_start: bool) -> int:
