@@ -9,7 +9,7 @@ import numpy as np
 
 from kar_reader.data.examples import Examples
 from kar_reader.data.questions import Questions, check_lengths, grouped, grouped_examples
-from kar_reader.data.repairs import read_corpus, report_reading
+from kar_reader.data.repairs import note_unused_columns, read_corpus, report_reading
 from kar_reader.decoding.answers import Answer, candidates_of, choose
 from kar_reader.decoding.calibration import mean_calibration
 from kar_reader.decoding.distributions import average
@@ -93,6 +93,8 @@ class Answerer(ABC):
         """
         has_links = not (documents or shortcut) and all(m.annotating.can_use_links(path) for m in self.members)
         corpus = None if has_links else read_corpus(path, reading | {"needs_passages": documents is None})
+        if has_links:
+            note_unused_columns(path, reading)
         parts: Iterable[tuple[list[str], Sequence[Answer]]]
         if corpus is not None and (documents or shortcut):
             parts = self._by_search(corpus, documents, alternatives, always_answer)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from safetensors.numpy import save
 from kar_reader.data.annotating import Annotating
 from kar_reader.data.batch import Inputs
 from kar_reader.data.lexicon import Lexicon
+from kar_reader.data.repairs import chosen_options
 from kar_reader.data.subwords import EncoderConfig
 from kar_reader.data.vectors import Vectors, load_vectors
 from kar_reader.decoding.calibration import Calibration
@@ -44,6 +45,11 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def inputs(self) -> Inputs:
         return msgspec.convert(self.config, Inputs)
+
+    def dev_set(self, reading: Mapping[str, Any] | None) -> tuple[str | None, dict[str, Any]]:
+        """The run's own dev file, and how to read it: as the run did, unless `reading` says otherwise."""
+        recorded = {} if self.notes.get("held_out") else self.notes.get("reading", {})
+        return self.notes.get("dev_file"), chosen_options(reading) or recorded
 
     def annotating(self, spacy: PathLike | None = None, wordnet: PathLike | None = None) -> Annotating:
         """`spacy` and `wordnet` say where those are, if they have moved."""

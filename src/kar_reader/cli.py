@@ -146,7 +146,7 @@ def predict(
     """Answer every question of a file."""
     from kar_reader.predictions import predictions_json, predictions_output
 
-    output = predictions_output(out, source, runs or [], force)
+    output = predictions_output(out, source, [*(runs or ()), *(documents or ())], force)
     options: dict[str, Any] = {"device": device, "vectors": vectors, "spacy": spacy, "wordnet": wordnet}
     readers = [kar_reader.Reader.load(run, batch_size=batch_size, **options) for run in runs or [None]]  # type: ignore[list-item]
     searched = kar_reader.Documents(documents, index=index) if documents else None

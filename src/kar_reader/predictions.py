@@ -26,7 +26,8 @@ def _is_predictions(path: Path) -> bool:
     return predictions_json(stored) == content and not {"context", "question"} <= texts.keys()
 
 
-def predictions_output(target: PathLike, source: Path, runs: list[Path], force: bool) -> Output:
-    name = f"{source.name.partition('.')[0].strip('-') or 'input'}.predictions.json"
-    inputs = [source, *(file for run in runs for file in run.glob("*.safetensors"))]
+def predictions_output(target: PathLike, source: Path, others: list[Path], force: bool) -> Output:
+    """`others` are the runs and the documents that are read too."""
+    name = f"{Path(source.name.removesuffix('.gz')).stem.strip('-') or 'input'}.predictions.json"
+    inputs = [source, *others, *(file for folder in others for file in folder.glob("*.safetensors"))]
     return Output(target, name, FileKind("a file of predictions", _is_predictions, True), inputs=inputs, force=force)

@@ -90,7 +90,9 @@ class Reader(Answerer):
         try:
             return Reading(questions, self.lexicon, self.backend).distributions(self.card.threshold is not None)
         except FloatingPointError:
-            raise Error("This reader's scores are not finite, so its training diverged. Train it again.") from None
+            raise Error(
+                "This reader's scores are huge or not finite, so its training diverged. Train it again."
+            ) from None
 
 
 class Ensemble(Answerer):

@@ -187,8 +187,10 @@ class Annotator:
             schema = schema_with(self.settings, corpus.kept_types)
             if target is not None and names_folder(target):
                 make_folder(target)
+            origin = Origin.of(source, path, reading)
+            origin.lacks = ["question"] * (not corpus.report.questions) + ["answer"] * (not corpus.has_answers)
             with write_whole(path) as file:
-                write_batches(file, schema, batches(corpus), Origin.of(source, path, reading))
+                write_batches(file, schema, batches(corpus), origin)
         if (gap := report.gap(corpus.name)) and not corpus.kept_types:  # Those are the labels, then.
             logging.getLogger("wnenrich").warning("%s", gap)
         if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:

@@ -86,7 +86,7 @@ def _inputs_under(folder: Path, layout: str | None) -> list[Path]:
     inputs: dict[Path, None] = {}
     unknown, earlier = [], []
     for path in files_under(folder):
-        if has_links(path):
+        if has_links(path) or path.name.endswith(".predictions.json"):
             earlier.append(path)
         elif is_saved_dataset(path.parent):
             inputs[path.parent] = None

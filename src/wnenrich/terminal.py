@@ -19,7 +19,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the output even if
 _LAYOUT = typer.Option(help="json, csv, raw-tsv, text, xlsx, parquet or arrow. [default: by the file's ending]")
 _ENCODING = typer.Option(help="The input's text encoding.")
 _COLUMN = typer.Option(metavar="NAME", help="The input's own name for this field.")
-_FIELDS = ("context", "question", "id", "title", "answer", "answer_start")
+_FIELDS = ("context", "question", "id", "title", "answer", "answer_start", "answer_end")
 
 
 def with_input_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -86,7 +86,13 @@ DETECTED = {"text": ["MARA QUILL"], "char_spans": [{"start": [56], "end": [65]}]
         ({"answer": ["tract", "barn"]}, [[("tract", None), ("barn", 8)]]),
         ({"answer": "1", "context": "Not 1.5 or 21, but 1.0."}, [[("1.0", 19)]]),
         ({"answer": "barn", "spans": [{"start": 31, "end": 34}]}, [[("barn", 8)]]),
-        ({"answer": "reject", "spans": [{"start": 31, "end": 34}]}, [None]),
+        ({"text": "", "answer": "reject", "spans": [{"start": 31, "end": 34}]}, [None]),
+        ({"context": "Or reject it.", "answer": "reject", "spans": []}, [[("reject", 3)]]),
+        ({"context": "A red door in 1852.", "answer": [2, 5]}, [[("red", 2)]]),
+        ({"context": "It had 3 or four.", "answers": [3, 4]}, [[("3", 7), ("4", None)]]),
+        ({"question": "['A', 'B']", "answer": "['barn', 'Mara Quill']"}, [[("barn", 8)], MARA]),
+        ({"question": ["A"], "answers": {"texts": [["red"]], "answer_starts": [[31]]}}, [RED]),
+        (task(SPAN, {"value": {"text": ["Looks fine"]}}), [RED]),
         (
             {"question": ["A", "B"], "answers": [["red", "barn"], []], "answer_start": [[31, 8], []]},
             [[*RED, ("barn", 8)], []],
@@ -126,6 +132,16 @@ def test_what_cannot_be_read_is_refused(tmp_path, fields, options, message):
 def test_fields_that_were_not_read_are_named(annotator, tmp_path, caplog):
     annotator.annotate_file(CASES / "query.jsonl", tmp_path / "out")
     assert "no questions" in caplog.text and "'query'" in caplog.text
+
+
+def test_columns_for_a_start_and_an_end(tmp_path):
+    (tmp_path / "a.csv").write_text(f"context,question,from,to\n{PASSAGE},Q,31,34")
+    assert answers_in(tmp_path / "a.csv", columns={"answer_start": "from", "answer_end": "to"}) == [RED]
+
+
+def test_prose_stays_prose_though_a_later_line_looks_like_a_header(tmp_path):
+    (tmp_path / "a.txt").write_text("Intro.\n\ncontext,question\nfoo,bar\n")
+    assert len(wnenrich.read_records(tmp_path / "a.txt")) == 2
 
 
 def test_rows_join_only_with_the_same_id_or_none(tmp_path):

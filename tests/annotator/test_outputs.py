@@ -47,6 +47,10 @@ def test_a_default_name_replaces_only_what_the_same_command_made(annotator, sour
     annotator.annotate_file(other, force=True, columns={"question": "x"})
     with pytest.raises(wnenrich.Error, match=r"other settings \(question=x\)"):
         wnenrich.annotate_files([other])
+    annotator.annotate_file(other, force=True)
+    with pytest.raises(wnenrich.Error, match=r"other settings \(question=x\)"):
+        annotator.annotate_file(other, columns={"question": "x"})
+    annotator.annotate_file(other, columns={"answer": "x"})  # The file had no answers to lose.
 
 
 def test_a_file_that_names_no_source_is_known_by_its_first_passage(tmp_path):

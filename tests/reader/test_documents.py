@@ -77,6 +77,8 @@ def test_answers_have_their_file_line_and_offsets_from_any_thread(bundled, folde
             ["T\n\nName: Mara\n\nAge: 31"],
         ),
         (".. image::\n   https://a.org/b.svg\n   :target: https://a.org\nText.", "markup", ["Text."]),
+        ("[^1]: A note.\n\n[a]: https://a.org\n\n:Author: Mara", "markup", ["[^1]: A note.\n\n:Author: Mara"]),
+        ("<tr><td><p>One</p><script>x</script>Two</td></tr><![foo[ x ]]>", "html", ["One\n\n\n\nTwo"]),
         ("# Not a *heading*\nhere.", "text", ["# Not a *heading*\nhere."]),
     ],
 )
@@ -104,7 +106,7 @@ PARTS = [
     "&amp;",
     "\f",
 ]
-TAGS = ["<p>", "</p>", "<b>", "<tr>", "<td>", "</table>", "<h1>", "<li>", "word " * 400]
+TAGS = ["<p>", "</p>", "<b>", "<tr>", "<td>", "</table>", "<h1>", "<li>", "<![a[", "word " * 400]
 
 
 @settings(max_examples=300)
@@ -121,10 +123,21 @@ def test_every_word_that_is_read_leads_back_to_itself(text, kind):
         assert sum(passage.count("w") for passage in rendered(text, kind)) >= text.count("w")
 
 
-def test_an_answer_stops_before_a_links_address():
-    document = Document("a", "markup", "See the [guide](https://a.org/guide) file.")
+@pytest.mark.parametrize(
+    ("text", "chosen", "expected"),
+    [
+        ("See the [guide](https://a.org/guide) file.", "guide file", "guide"),
+        ("See the [guide](https://a.org/guide) file.", "the guide file", "guide"),
+        ("Install the `socks` package.", "socks package", "socks"),
+        ("Install the `socks` package.", "the socks", "socks"),
+        ("Install the `socks` package.", "the socks package", "the `socks` package"),
+    ],
+)
+def test_an_answer_has_no_half_marks_and_no_address(text, chosen, expected):
+    document = Document("a", "markup", text)
     passage = Rendered(document, next(passages_of(document)))
-    assert document.text[slice(*passage.locate(passage.text.index("guide"), len(passage.text) - 1)[1:])] == "guide"
+    start = passage.text.index(chosen)
+    assert text[slice(*passage.locate(start, start + len(chosen))[1:])] == expected
 
 
 def test_a_pdf_has_pages(bundled, tmp_path):

@@ -173,9 +173,10 @@ def test_fine_tuning_keeps_the_model_it_starts_from_unless_it_beats_it(tmp_path,
     assert len(wnenrich.read_records(tmp_path / "held-out.jsonl")) == 6
 
 
-def test_a_diverged_model_is_never_saved(tmp_path, task):
+@pytest.mark.parametrize("rate", [1e5, 1e9, 1e11])
+def test_a_diverged_model_is_never_saved(tmp_path, task, rate):
     with pytest.raises(wnenrich.Error, match="diverged"):
-        kar_reader.train(out=tmp_path, **task | {"learning_rate": 1e11, "evaluate_every": 1})
+        kar_reader.train(out=tmp_path, **task | {"learning_rate": rate, "evaluate_every": 1})
     assert not (tmp_path / "model.safetensors").exists()
 
 
@@ -196,6 +197,14 @@ def test_more_epochs_stretch_the_cycle_without_a_jump(total, share, more):
     rates = [schedule.rate_factor("cycle", after, place) for place in np.linspace(step, total + more, 20)]
     assert rates[0] == pytest.approx(min(1, (1 - step / total) / 0.95))
     assert rates == sorted(rates, reverse=True) and rates[-1] == 0
+
+
+def test_a_run_remembers_how_its_files_are_read(tmp_path, task):
+    (data := tmp_path / "a.json").write_text(task["dev"].read_text().replace('"context"', '"story"'))
+    options = task | {"train": data, "dev": data, "epochs": 1, "reading": {"columns": {"context": "story"}}}
+    kar_reader.train(out=tmp_path / "run", **options)
+    kar_reader.train(data, out=tmp_path / "run", resume=True, epochs=2)
+    assert "int8" in kar_reader.export(tmp_path / "run")["f1"]
 
 
 def test_loaded_weights_do_not_follow_their_file(tmp_path, run):

@@ -14,6 +14,7 @@ from kar_reader.data.windows import reading_windows
 from kar_reader.decoding.distributions import Distributions, distributions_of
 from wnenrich.toolkit import Array, offsets_of, ranges
 
+_LARGEST_LOGIT = 1e4  # Only a model that has diverged comes near it, and float32 then loses the probabilities.
 MOST_WORKERS = 8  # More would wait for the GIL.
 
 
@@ -51,6 +52,6 @@ class Reading:
             logits[:, ranges(offsets[rows], windows.lengths[rows])] = relative[:, batch.passage.mask]
 
         backend.for_each(read, sorted_batches(self.collator, windows, backend.batch_tokens, backend.batch_size))
-        if not np.isfinite(logits).all():
+        if not (np.abs(logits) < _LARGEST_LOGIT).all():
             raise FloatingPointError
         return distributions_of(logits, self.questions, windows, abstains)

@@ -28,8 +28,8 @@ _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+(?:\[[ xX]\] )?")
 _TABLE_RULE = re.compile(r"\s*[|+]?(?:\s*:?[-=]+:?\s*[|+])+(?:\s*:?[-=]+:?)?\s*")
 _COLUMN_RULE = re.compile(r"\s*=+(?: +=+)+\s*")
 _CELL = re.compile(r"(?:\\\||[^|\r\n])+")
-# A link's definition, a directive's first line, or an option of one.
-_NOT_TEXT = re.compile(r"\s*(?:\[[^\]]+\]:\s+\S+.*|\.\. (?:(?:code|code-block)::.*|[\w-]+::)|:[\w-]+:(?: \S*)?)")
+# A link's definition, a directive's first line, or an option under one.
+_NOT_TEXT = re.compile(r"\s*(?:\[[^\]^]+\]:\s+\S+.*|\.\. (?:(?:code|code-block)::.*|[\w-]+::)|\s:[\w-]+:(?: \S*)?)")
 # A target, a substitution or an image, with all that is indented under it.
 _NOT_TEXT_BELOW = re.compile(r"\s*\.\. (?:[_|]|image::)")
 

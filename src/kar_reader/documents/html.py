@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 from kar_reader.documents.blocks import CODE, HEADER_ROW, HEADING, ITEM, PARAGRAPH, ROW, Block, Range
 
-_INLINE = (
+INLINE_TAGS = (
     "a abbr b bdi br cite code del dfn em font i img ins kbd mark q s samp small span strong sub sup time tt u var wbr"
 )
 _UNSEEN = ("script", "style", "template", "svg", "nav", "noscript")
@@ -27,7 +27,7 @@ class _Parser(HTMLParser):
         self.blocks: list[Block] = []
         self._text = text
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        self._inline = set(_INLINE.split())
+        self._inline = set(INLINE_TAGS.split())
         self._unseen = 0
         self._tag = ""  # That of the block being read.
         self._range: Range | None = None
@@ -61,6 +61,10 @@ class _Parser(HTMLParser):
         if not self._unseen and data.strip():
             start = self._offset() + len(data) - len(data.lstrip())
             self._range = (self._range[0] if self._range else start, start + len(data.strip()))
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """As browsers read "<![...>". The base class asserts that it knows the keyword."""
+        return self.parse_bogus_comment(i)
 
     def handle_entityref(self, name: str) -> None:
         self._reference(f"&{name}")

@@ -88,11 +88,16 @@ def _last_sentence(block: Block, text: str) -> Piece:
 def _cut(block: Block, text: str) -> Iterator[Block]:
     """A long block in even parts, between sentences or else between lines or words."""
     start = block.start
+    if block.cells and block.end - start > 2 * _LONGEST:  # Such a table lays out a page.
+        yield from (part for cell in block.cells for part in _cut(Block(PARAGRAPH, *cell), text))
+        return
     while (left := block.end - start) > _LONGEST and not block.cells:
         size = left // -(-left // _LONGEST)
         ahead = text[start : start + min(size + _SHORT, _LONGEST)]
         ends = [sentence_ends(ahead)[-2], ahead.rfind("\n"), ahead.rfind(" ")]
-        end = start + next((end for end in ends if end > size // 3), len(ahead))
+        cut = next((end for end in ends if end > size // 3), len(ahead))
+        tag = ahead.rfind("<", 0, cut)
+        end = start + (tag if tag > max(size // 3, ahead.rfind(">", 0, cut)) else cut)  # Never inside a tag.
         yield block._replace(start=start, end=end)
         start = end
     if start < block.end:

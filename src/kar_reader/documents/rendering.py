@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from kar_reader.data.sentences import sentence_around, sentence_ends
 from kar_reader.documents.files import Document
+from kar_reader.documents.html import INLINE_TAGS
 from kar_reader.documents.passages import CELL, LABEL, VERBATIM, Piece
 
 _TAGS = r"<!--[\s\S]{0,5000}?-->|</?[a-zA-Z][\w-]*(?:\s[^<>]*)?/?>|&\#?\w{1,30};"
 # What stands in a group named `kept...` stays, and the rest of a match goes.
 _MARKUP = {
-    "html": re.compile(_TAGS),
+    "html": re.compile(r"<(?P<unseen>script|style|svg)\b[\s\S]{0,100000}?</(?P=unseen)\s*>|" + _TAGS, re.IGNORECASE),
     "markup": re.compile(
         r"""\[?!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])(?:\]\([^()]*\))?  # an image or a badge
           | (?::[\w:-]+:)?`(?P<kept_title>[^`<]*[^`<\s])\s+<[^`>]+>`_{0,2}  # reStructuredText's link
@@ -27,6 +28,8 @@ _MARKUP = {
     ),
 }
 
+_TAG_NAME = re.compile(r"</?(\w+)")
+_INLINE = frozenset(INLINE_TAGS.split())
 _LONGEST_MARK = 6  # Characters of markup that may stand inside an answer.
 
 Run = tuple[str, int, int]  # Text, and the characters of the document that it stands for.
@@ -43,6 +46,8 @@ def _runs(document: Document, piece: Piece) -> Iterator[Run]:
             yield html.unescape(found[0]), *found.span()
         elif found[0].lower().startswith("<br"):
             yield "\n", *found.span()
+        elif (tag := _TAG_NAME.match(found[0])) and tag[1].lower() not in _INLINE and document.format == "html":
+            yield "\n\n", *found.span()
         done = found.end()
     yield text[done : piece.end], done, piece.end
 
@@ -53,8 +58,25 @@ def plain_text(document: Document, piece: Piece) -> str:
 
 def html_text(source: str) -> str:
     """As a browser shows it, on one line."""
-    spaced = re.sub(r"</?(?:t[dh]|br)\b", r" \g<0>", source, flags=re.IGNORECASE)
-    return " ".join(plain_text(Document("", "html", spaced), Piece(CELL, 0, len(spaced), 0, 0)).split())
+    return " ".join(plain_text(Document("", "html", source), Piece(CELL, 0, len(source), 0, 0)).split())
+
+
+def _without_half_marks(text: str, start: int, end: int, gaps: list[tuple[int, int]]) -> tuple[int, int]:
+    """A span with one end inside a link or a piece of code keeps only that part, and none keeps a link's address.
+
+    `gaps` are the ranges of markup inside the span.
+    """
+    opened = None  # Where the text of an unclosed link or piece of code starts.
+    for first, after in gaps:
+        if set(text[first:after]).isdisjoint("`[]") and after - first <= _LONGEST_MARK:
+            continue
+        if opened is None and (text[first - 1].isspace() or text[first - 1] in '("'):
+            opened = after
+        elif opened is None or after - first > _LONGEST_MARK:
+            return opened or start, first
+        else:
+            opened = None
+    return opened or start, end
 
 
 class Rendered:
@@ -79,18 +101,17 @@ class Rendered:
     def locate(self, start: int, end: int) -> tuple[Piece, int, int]:
         """From characters of `text` to the document's.
 
-        A span that runs from a label into its cell keeps the cell. One that runs over a link's address stops before it.
+        A span that runs from a label into its cell keeps the cell.
         """
         first, last = bisect_right(self._places, start) - 1, bisect_left(self._places, end) - 1
         piece = self._runs[last][1]
         while self._runs[first][1] is not piece:
             first += 1
+        start, end = self._in_document(first, start, True), self._in_document(last, end, False)
         if self.document.format == "markup":
-            gaps = (self._runs[run + 1][0][1] - self._runs[run][0][2] for run in range(first, last))
-            if cuts := [run for run, gap in enumerate(gaps, first) if gap > _LONGEST_MARK]:
-                last = cuts[0]
-                end = self._places[last] + len(self._runs[last][0][0].rstrip())
-        return piece, self._in_document(first, start, True), self._in_document(last, end, False)
+            gaps = [(self._runs[run][0][2], self._runs[run + 1][0][1]) for run in range(first, last)]
+            start, end = _without_half_marks(self.document.text, start, end, gaps)
+        return piece, start, end
 
     def _in_document(self, number: int, place: int, is_start: bool) -> int:
         text, start, end = self._runs[number][0]

@@ -48,7 +48,8 @@ def report(
     histories = {name: RunFolder(folder).load_metrics() for name, folder in folders.items()}
     # Through torch, since an export does not give the similarity matrix.
     readers = {name: Reader.load(folder, exported=False, **options) for name, folder in folders.items()}
-    dev = dev or next(iter(readers.values())).card.notes.get("dev_file", "")
+    if dev is None:
+        dev, reading = next(iter(readers.values())).card.dev_set(reading)
     if not dev or not Path(dev).exists():
         raise InputError(f"Cannot find the questions to report on ({dev or 'none recorded'}). Name them with --dev.")
 

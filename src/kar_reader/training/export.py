@@ -64,8 +64,10 @@ def export(
     else:
         folder, checksum = Path(run), stored_checksum(Path(run, MODEL_FILE))
     reader = Reader.load(run, device="cpu", precision="float32", **places)
-    dev = (dev or _recorded_dev(reader)) if precision == "auto" else None
-    examples = labelled(reader.annotating.read(dev, reading or {})) if dev else None
+    if dev is None:
+        dev, reading = reader.card.dev_set(reading)
+        dev = dev if dev and Path(dev).exists() else None
+    examples = labelled(reader.annotating.read(dev, reading or {})) if dev and precision == "auto" else None
     exact = _checked_graph(reader)
 
     make_folder(folder)
@@ -95,11 +97,6 @@ def export(
         with write_whole(folder / name) as file:
             file.write(content)
     return {"precision": precision, "f1": scores}
-
-
-def _recorded_dev(reader: Reader) -> str | None:
-    dev = reader.card.notes.get("dev_file")
-    return dev if dev and Path(dev).exists() else None
 
 
 def _checked_graph(reader: Reader) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any
 from kar_reader.backends.hardware import choose_device, memory_advice
 from kar_reader.data.annotating import Annotating
 from kar_reader.data.examples import Examples
+from kar_reader.data.repairs import chosen_options
 from kar_reader.settings import TrainingSettings
 from kar_reader.training import schedule
 from kar_reader.training.assembly import assemble, check_embeddings
@@ -51,11 +52,12 @@ def train(
     """
     if out is None or str(out) == "-":
         raise SettingsError("Name the run folder to make, with --out.")
-    folder = RunFolder(Path(out))
+    folder, reading = RunFolder(Path(out)), chosen_options(reading)
     with joined(choose_device(device)) as world, folder.claimed(resume) if world.is_main else nullcontext():
         world.broadcast(None)  # Nobody reads the folder before the main process has claimed it.
         if resume:
             start = Start.resuming(folder, settings)
+            reading = reading or (start.card.notes.get("reading", {}) if start.card else {})
             if dev is None and start.card and not start.card.notes.get("held_out"):
                 dev = start.card.notes["dev_file"]
         else:
@@ -63,12 +65,13 @@ def train(
         training = start.config.training
         annotating = start.annotating([train, dev] if dev else [train], {"spacy": spacy, "wordnet": wordnet})
         check_embeddings(start.config, annotating.settings)
-        examples, dev_examples = _read(train, dev, annotating, training, reading or {})
+        examples, dev_examples = _read(train, dev, annotating, training, reading)
         data = TrainingSet(examples, training, str(train))
         config, card, lexicon, model = assemble(start, data, annotating)
         card.notes.update(
             dev_file=absolute_if_path(dev) or str(folder.path.absolute() / HELD_OUT_FILE), held_out=dev is None
         )
+        card.notes["reading"] = reading
         if start.card and start.card.threshold is not None and card.threshold is None:
             _log.warning(f"{train} has no unanswerable questions, so the new reader will never abstain.")
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from wnenrich.formats.cells import unpacked
-from wnenrich.formats.names import Keys, Names
+from wnenrich.formats.names import Keys, Names, plain
 from wnenrich.formats.records import Answer, scored_words
 from wnenrich.formats.report import excerpt, listed
 from wnenrich.formats.values import MISSING, FieldError, as_list, as_offset, as_text, transposed
@@ -31,6 +31,9 @@ def read_answers(row: dict[str, Any], keys: Keys, passage: str, names: Names) ->
         return None
     if type(given) is list and not given and keys.detected is None:
         return None if keys.task is not None else []  # Label Studio lists no annotations for a task that is not done.
+    if type(given) is list and len(given) > 1 and start is None and _is_span(given):
+        # Two numbers are a span in a field for one answer, and two answers in the field for several.
+        given = given if len(given) == 2 and plain(str(keys.answer)) == "answers" else [given]
     answers = _answers(given, start, end, passage, names)
     if keys.detected is not None:
         _place_detected(answers, _detected_spans(unpacked(row[keys.detected]), names), passage)
@@ -55,11 +58,8 @@ def _cell(cell: str, start: Any, passage: str) -> Any:
 def _answers(given: Any, start: Any, end: Any, passage: str, names: Names) -> list[Answer]:
     if type(given) is dict:
         return _from_object(given, passage, names)
-    if type(given) is list and start is None and end is None:
-        if len(given) == 1 and type(given[0]) is dict:
-            return _from_object(given[0], passage, names)
-        if _is_span(given) and not any(str(bound) in passage for bound in given[:2]):
-            return [_span(given[0], given[1], passage)]
+    if type(given) is list and len(given) == 1 and type(given[0]) is dict:
+        return _from_object(given[0], passage, names)
     starts, ends = as_list(unpacked(start)), as_list(unpacked(end))
     items = as_list(given) or [None] * len(ends)
     if len(items) == len(starts) == 1 and not ends:
@@ -95,7 +95,9 @@ def _from_object(answer: dict[str, Any], passage: str, names: Names) -> list[Ans
         if get(keys.verdict):
             return []
         inner = [item for item in as_list(answer[keys.children]) if _may_hold_answers(item, names)]
-        return _answers(inner, None, None, passage, names)
+        answers = _answers(inner, None, None, passage, names)
+        # Typed text beside a marked span is a comment.
+        return [found for found in answers if found.answer_start is not None] or answers
     if answer:
         raise FieldError(f"an answer has {listed(answer)}, but neither a 'text' nor a 'start' and an 'end'")
     return []

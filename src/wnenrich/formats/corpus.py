@@ -46,7 +46,7 @@ class Corpus:
         self._lock = threading.Lock()
         self._sizes: list[int] = []
         self._to_repair: list[list[int]] = []  # For each chunk, its records with an offset that does not verify.
-        self._has_answers = self._unit_in_doubt = False
+        self.has_answers = self._unit_in_doubt = False
         ids = SeenIds()
         for chunk in _chunks(_merged(records)):
             ids.add(chunk, self._read)
@@ -87,7 +87,7 @@ class Corpus:
             if not question.text or not record.context:
                 report.note("empty", excerpt(question.id))
             if question.is_impossible or not question.answers:
-                labelled = question.is_impossible or (question.answers is not None and self._has_answers)
+                labelled = question.is_impossible or (question.answers is not None and self.has_answers)
                 question.answers, question.is_impossible = [] if labelled else None, labelled
                 report.note("unanswerable" if labelled else "unlabelled", excerpt(question.id))
         if self.kept_types:
@@ -104,7 +104,7 @@ class Corpus:
             is_at = record.context.startswith
             for question in record.questions:
                 for answer in question.answers or ():
-                    self._has_answers = True
+                    self.has_answers = True
                     if (start := answer.answer_start) is None or start < 0:
                         to_repair[number] = True
                     elif not is_at(answer.text, start):
@@ -188,7 +188,8 @@ def read_records(
     """Read any supported file, or "-" for standard input, without annotating it.
 
     layout: "json", "csv", "raw-tsv", "text", "xlsx", "parquet" or "arrow"; by default the file's ending decides.
-    columns: the file's own names for "context", "question", "id", "title", "answer" and "answer_start".
+    columns: the file's own names for "context", "question", "id", "title", "answer", "answer_start"
+        and "answer_end".
     keep: further fields, to carry through to `Question.kept`.
     needs_passages: False lets a question come without one.
     """

@@ -14,6 +14,7 @@ from wnenrich.toolkit.errors import InputError
 
 MAX_NESTING = 100
 _LIST_OF_OBJECTS = re.compile(r"""\[\{\s*['"]""")
+_LIST_OF_TEXTS = re.compile(r"""\[\s*(\{\s*)?['"]""")
 
 Row = dict[str, Any]
 
@@ -38,6 +39,8 @@ class Mapper:
         others = f" Not read: {listed(self._names.unread)}." if self._names.unread else ""
         for field in sorted(unfilled):
             name = self._names.named[field]
+            if field == "answer_start" and "answer_end" not in self._names.named:
+                others += " A start needs the answer's text, or --answer-end-column."
             raise FieldError(f"it has no {name!r}, or nothing in it.{others} Check {option_for(field)}")
         for name in sorted(unkept):
             raise FieldError(f"no question has a value for {self._names.keep[name]!r}.{others} Check --keep")
@@ -109,7 +112,9 @@ class Mapper:
             if keys.answer is not None or "question" in self._names.named:
                 raise self._names.missing("question", row)
             return Record(passage, [], title), False
-        value = unpacked(row[asked]) if asked == keys.questions else row[asked]
+        value = row[asked]
+        if asked == keys.questions or (isinstance(value, str) and value.endswith("]") and _LIST_OF_TEXTS.match(value)):
+            value = unpacked(value)
         if asked != keys.questions and not isinstance(value, list | dict):
             return Record(passage, [self._question(row, keys, value, passage, kept)], title), True
         if isinstance(value, dict) and any(isinstance(column, list) for column in value.values()):
@@ -246,6 +251,7 @@ def _filled_fields(record: Record) -> set[str]:
         "question": any(question.text for question in record.questions),
         "id": any(question.id for question in record.questions),
         "answer": answers or any(question.is_impossible for question in record.questions),
+        "answer_end": answers,
         "answer_start": any(answer.answer_start is not None for answer in answers),
     }
     return {field for field, value in filled.items() if value}

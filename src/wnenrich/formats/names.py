@@ -11,7 +11,7 @@ from wnenrich.formats.report import excerpt, listed
 from wnenrich.formats.values import FieldError
 from wnenrich.toolkit.errors import SettingsError
 
-RENAMABLE = ("context", "question", "id", "title", "answer", "answer_start")
+RENAMABLE = ("context", "question", "id", "title", "answer", "answer_start", "answer_end")
 _MOST_REMEMBERED = 1000
 
 # Each field's names, best first. Case, spaces, dots, hyphens and underscores do not count.
@@ -28,8 +28,8 @@ ROW_NAMES = {
     "children": "data paragraphs",
 }
 ANSWER_NAMES = {
-    "answer": "text span_text answer_text answer input_text",
-    "answer_start": "answer_start start span_start start_offset",
+    "answer": "text texts span_text answer_text answer input_text",
+    "answer_start": "answer_start answer_starts start span_start start_offset",
     "answer_end": "answer_end end span_end end_offset",
     "children": "result value",
     "verdict": "was_cancelled",
@@ -50,7 +50,7 @@ _OWN_FIELDS = {"id", "source_id", "question", "answers", *(f"question_{name}" fo
 _MRQA = {"id": "qid", "detected": "detected_answers"}  # Its `id` is the source data set's, and need not be unique.
 EXPORTS = {
     "Label Studio JSON": Export("data annotations", {"answer": "annotations", "task": "data", "children": ""}),
-    "Prodigy": Export("spans answer", {"answer": "spans", "verdict": "answer"}),
+    "Prodigy": Export("text spans answer", {"answer": "spans", "verdict": "answer"}),
     "Prodigy, with no span marked": Export("_task_hash answer", {"answer": "spans", "verdict": "answer"}),
     "NewsQA": Export("answer_char_ranges", {"answer": "answer_char_ranges", "ranges": "answer_char_ranges"}),
     "MRQA": Export("detected_answers", _MRQA, "question_tokens context_tokens"),
@@ -116,8 +116,8 @@ class Names:
     def of_answer(self, answer: Iterable[str]) -> Keys:
         if (found := self._answers.get(keys := tuple(answer))) is None:
             names = {field: names.split() for field, names in ANSWER_NAMES.items()}
-            if "answer_start" in self.named:
-                names["answer_start"].insert(0, self.named["answer_start"])
+            for field in self.named.keys() & {"answer_start", "answer_end"}:
+                names[field].insert(0, self.named[field])
             found = Keys(**_find_all(_by_plain_name(keys), names))
             if len(self._answers) < _MOST_REMEMBERED:
                 self._answers[keys] = found

@@ -49,11 +49,12 @@ def _delimited_header(head: list[str], names: Names) -> tuple[tuple[int, str], l
 
 
 def starts_as_table(head: list[str], names: Names) -> bool:
-    """Whether the first lines of a text hold a header that we know, or short names with tabs between them."""
-    header = _delimited_header(head, names)[1]
+    """Whether a text's first line is a header that we know, or has short names over lines with as many tabs."""
+    lines = [line for line in head if line.strip()][:3]
+    header = _delimited_header(lines[:1], names)[1]
     if len(header) > 1 and all(map(_COLUMN_NAME.fullmatch, header)) and len(names.match(header).read) > 1:
         return True
-    first, *others = [line.rstrip("\r\n").split("\t") for line in head if line.strip()][:3] or [[]]
+    first, *others = [line.rstrip("\r\n").split("\t") for line in lines] or [[]]
     is_header = sum(map(bool, first)) > 1 and all(map(_COLUMN_NAME.fullmatch, first))
     return is_header and bool(others) and all(len(cells) == len(first) for cells in others)
 

@@ -19,6 +19,7 @@ class Origin(msgspec.Struct):
 
     source: str
     fields: list[str]  # Those that the user named, as "context=text" or "keep=label".
+    lacks: list[str] = []  # "question" and "answer", if the source gave none.
 
     @classmethod
     def of(cls, source: PathLike, target: Path, reading: Mapping[str, Any]) -> "Origin":

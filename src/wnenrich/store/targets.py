@@ -65,8 +65,10 @@ def check_default_target(source: PathLike, target: Path, settings: Settings, rea
         reason = "" if same else "was made from another source"
     elif before.source != now.source:
         reason = f"was made from another source ({before.source})"
-    else:  # Naming a further field only adds to what was read.
-        dropped = [field for field in before.fields if field not in now.fields]
-        reason = f"was made with other settings ({', '.join(dropped)})" * bool(dropped)
+    else:  # Naming a field that was not found, or one more to keep, only adds to what was read.
+        additions = (*before.lacks, "keep")
+        changed = [field for field in before.fields if field not in now.fields]
+        changed += [field for field in now.fields if field not in before.fields and not field.startswith(additions)]
+        reason = f"was made with other settings ({', '.join(changed)})" * bool(changed)
     if reason:
         raise Error(f"Cannot write {target}: it {reason}. Name another file with -o, or pass --force to replace it.")

@@ -87,7 +87,7 @@ class Output:
             make_folder(self.path.parent)
             if not self._force and self.path.is_file() and self.path.read_bytes() not in (content, b""):
                 raise Error(
-                    f"Cannot write {self.path}: it was made from another source, or with other settings. "
+                    f"Cannot write {self.path}: it holds a result from another source, or other settings. "
                     "Name a file with -o, or pass --force to replace it."
                 )
         with write_whole(self.path) as file:
