@@ -75,7 +75,12 @@ class Reader(Answerer):
             return cls(card, annotating, card.lexicon(table, annotating), OnnxBackend(graph, card, batch_size))
 
         stored = None if pretrained else load_checkpoint(folder)
-        require("torch", "encoder" if pretrained else "reader")
+        try:
+            require("torch", "encoder" if pretrained else "reader")
+        except Error as error:
+            if Path(run or BUNDLED).exists() or not pretrained:
+                raise
+            raise InputError(f"There is no run at {run}, so it was taken for a Hugging Face model. {error}") from None
         from kar_reader.backends.hardware import choose_device
         from kar_reader.backends.pytorch import TorchBackend, load_model
         from kar_reader.models.pretrained import load_pretrained
