@@ -6,6 +6,7 @@ Each line gives a time and a peak memory, or a figure beside its target. Linux o
 import argparse
 import importlib
 import json
+import logging
 import multiprocessing
 import shlex
 import sys
@@ -32,6 +33,7 @@ def write_small_inputs(folder: Path) -> dict[str, Path]:
 def run_section(name: str, options: argparse.Namespace) -> None:
     from kar_reader.process import tune_process
 
+    logging.disable(logging.WARNING)  # Repairs to the samples would bury the figures.
     if name in ("answering", "training"):
         tune_process()
     with tempfile.TemporaryDirectory() as folder:

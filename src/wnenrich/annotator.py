@@ -38,6 +38,7 @@ Progress = Callable[[int, int], None]
 
 _DERIVED = ("wordnet", "tokenizer", "tagger")
 _FILE_OPTIONS = ("jobs", "strict", "force", "progress", "layout", "encoding", "columns", "keep")
+_MANY_CHUNKS = 12  # Enough for half as many to keep the cores busy.
 _ENGLISH_SHARE = 0.2  # English prose has about half of its tokens in WordNet.
 
 
@@ -208,7 +209,11 @@ class Annotator:
             found = Report()
             return [finish(annotations) for annotations in self._annotate(chunk, found, corpus.name)], found
 
-        for results, found in ordered_map(work, corpus.chunks(report), jobs):
+        chunks = corpus.chunks(report)
+        if self.settings.is_graded and corpus.n_chunks >= _MANY_CHUNKS:
+            # This rule searches once for each distinct word of a chunk, so larger chunks repeat less work.
+            chunks = _joined_in_twos(chunks)
+        for results, found in ordered_map(work, chunks, jobs):
             report.add(found)
             yield from results
 
@@ -245,6 +250,11 @@ def annotate_file(
     """`Annotator(chi, ...).annotate_file(source, target, ...)` in one call. It takes the keywords of both."""
     for_file = {name: options.pop(name) for name in _FILE_OPTIONS if name in options}
     return Annotator(chi, **options).annotate_file(source, target, **for_file)
+
+
+def _joined_in_twos(chunks: Iterator[list[Record]]) -> Iterator[list[Record]]:
+    for chunk in chunks:
+        yield chunk + next(chunks, [])
 
 
 @contextmanager

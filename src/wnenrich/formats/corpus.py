@@ -58,6 +58,10 @@ class Corpus:
     def __len__(self) -> int:
         return self._read.passages
 
+    @property
+    def n_chunks(self) -> int:
+        return len(self._sizes)
+
     def __iter__(self) -> Iterator[Record]:
         return chain.from_iterable(self.chunks())
 

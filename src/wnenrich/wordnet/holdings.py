@@ -49,5 +49,5 @@ class Holdings:
         """Each word's cheapest synset, the first of equals, or -1."""
         synsets, costs = holdings.values[_SYNSET :: len(_SORTS)].T
         offsets = holdings.offsets // len(_SORTS)
-        cheapest_first = np.lexsort([costs, owners_of(offsets)])
+        cheapest_first = np.argsort(owners_of(offsets).astype(np.int64) << 32 | costs, kind="stable")
         return np.where(np.diff(offsets) > 0, np.append(synsets[cheapest_first], -1)[offsets[:-1]], -1)
