@@ -48,7 +48,8 @@ def test_the_reader_uses_only_public_names_and_the_annotator_knows_nothing_of_it
 
 
 STEPS = {
-    "wnenrich": "toolkit settings terminal formats text wordnet links store annotator collection chains interop cli",
+    "wnenrich": "toolkit settings terminal formats text wordnet links store writing annotator "
+    "collection chains interop cli",
     "kar_reader": "process settings data decoding metrics documents predictions card pretrained models backends "
     "answering reader pipelines showing training experiments cli",
 }
@@ -62,4 +63,5 @@ def test_each_step_imports_only_the_steps_before_it(package):
         later = steps[steps.index(path.relative_to(source).parts[0].removesuffix(".py")) + 1 :]
         backward |= {(path.name, to[1]) for to in imports(path) if to[0] == package and set(to[1:2]) & set(later)}
     # Notebooks look for `_repr_html_` on the pair itself; and an ensemble's members are readers, by their type.
-    assert backward <= {("pairs.py", "chains"), ("answering.py", "reader")}
+    # One file's annotator is made while a helper already reads it.
+    assert backward <= {("pairs.py", "chains"), ("writing.py", "annotator"), ("answering.py", "reader")}

@@ -1,8 +1,9 @@
-from .annotator import Annotator as Annotator, annotate_file as annotate_file
+from .annotator import Annotator as Annotator
 from .chains.explain import Explanation as Explanation, explain as explain, explain_link as explain_link
 from .chains.view import view as view
 from .collection import annotate_files as annotate_files
-from .formats.corpus import Corpus as Corpus, read_records as read_records
+from .formats.corpus import Corpus as Corpus
+from .formats.reading import read_records as read_records
 from .formats.records import Answer as Answer, Question as Question, Record as Record, scored_words as scored_words
 from .formats.report import Report as Report
 from .interop.datasets import LinkColumns as LinkColumns
@@ -47,3 +48,4 @@ from .wordnet.grader import Relation as Relation
 from .wordnet.grading import KINDS as KINDS
 from .wordnet.lexicon import WordNet as WordNet
 from .wordnet.supersenses import SUPERSENSES as SUPERSENSES
+from .writing import annotate_file as annotate_file

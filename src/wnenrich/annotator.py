@@ -1,17 +1,14 @@
 """From records to links: the one path that a single pair and a whole file both take."""
 
 import dataclasses
-import gc
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from wnenrich.formats.corpus import Corpus, read_records
+from wnenrich.formats.corpus import Corpus
 from wnenrich.formats.mapping import tidied
 from wnenrich.formats.records import MAX_CHARACTERS, Question, Record, without_surrogates
 from wnenrich.formats.report import Report, excerpt
@@ -20,26 +17,24 @@ from wnenrich.settings import BUILTIN, GIVEN, Settings
 from wnenrich.store.pairs import Annotations, Pair
 from wnenrich.text.answers import align_answers
 from wnenrich.text.given import given_tokens
-from wnenrich.text.pipelines import BuiltinPipeline, Pipeline, SpacyPipeline
+from wnenrich.text.pipelines import BuiltinPipeline, Pipeline
+from wnenrich.text.spacy_pipeline import SpacyPipeline
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import offsets_of
 from wnenrich.toolkit.errors import InputError, LimitError, SettingsError
-from wnenrich.toolkit.files import PathLike, absolute_if_path, write_whole
-from wnenrich.toolkit.outputs import make_folder, names_folder
+from wnenrich.toolkit.files import PathLike, absolute_if_path
 from wnenrich.toolkit.threads import ordered_map
 from wnenrich.wordnet.lexicon import open_wordnet
 from wnenrich.wordnet.senses import Senses
+from wnenrich.writing import FileJob, Progress
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 Result = TypeVar("Result")
-Progress = Callable[[int, int], None]
 
 _DERIVED = ("wordnet", "tokenizer", "tagger")
-_FILE_OPTIONS = ("jobs", "strict", "force", "progress", "layout", "encoding", "columns", "keep")
 _MANY_CHUNKS = 12  # Enough for half as many to keep the cores busy.
-_ENGLISH_SHARE = 0.2  # English prose has about half of its tokens in WordNet.
 
 
 class Annotator:
@@ -126,13 +121,13 @@ class Annotator:
 
     def annotate_records(self, records: Iterable[Record], *, jobs: int | None = None) -> Iterator[Pair]:
         """Link many records on `jobs` threads (by default, one a core), and yield their pairs in order."""
-        for annotations in self._run(_corpus(records), lambda annotations: annotations, Report(), jobs):
+        for annotations in self.map_chunks(_corpus(records), lambda annotations: annotations, Report(), jobs):
             yield from annotations.pairs(self.settings)
 
     def annotate_flat(self, records: Corpus | list[Record], *, jobs: int | None = None) -> list[Annotations]:
         """As `annotate_records`, but as flat arrays. A list is taken as it is: its ids and offsets are not checked."""
         if isinstance(records, Corpus):
-            return list(self._run(records, lambda annotations: annotations, Report(), jobs))
+            return list(self.map_chunks(records, lambda annotations: annotations, Report(), jobs))
         return self._annotate(list(map(_encodable, records)), Report())
 
     def annotate_batches(
@@ -144,7 +139,7 @@ class Annotator:
 
         corpus = _corpus(records)
         finish = partial(to_arrow, schema=schema_with(self.settings, corpus.kept_types))
-        return self._run(corpus, finish, report or Report(), jobs)
+        return self.map_chunks(corpus, finish, report or Report(), jobs)
 
     def annotate_file(
         self,
@@ -165,49 +160,16 @@ class Annotator:
         progress: called with the number of passages done, and their total.
         reading: the options of `read_records`.
         """
-        from wnenrich.store.origin import Origin
-        from wnenrich.store.parquet import write_batches
-        from wnenrich.store.schema import schema_with
-        from wnenrich.store.targets import checked_target
+        return FileJob(source, target, reading, jobs, strict, force, progress).run(self)
 
-        path = checked_target(source, target, self.settings, reading, force)
-        report = Report()
-
-        def batches(corpus: Corpus) -> Iterator["pa.RecordBatch"]:
-            done = 0
-            for batch in self.annotate_batches(corpus, jobs=jobs, report=report):
-                if strict:
-                    report.refuse_repairs(corpus.name)
-                yield batch
-                done += batch.num_rows
-                if progress:
-                    progress(done, len(corpus))
-
-        with _collector_paused() if self.settings.tokenizer == BUILTIN else nullcontext():
-            corpus = read_records(source, **reading)
-            schema = schema_with(self.settings, corpus.kept_types)
-            if target is not None and names_folder(target):
-                make_folder(target)
-            origin = Origin.of(source, path, reading)
-            origin.lacks = ["question"] * (not corpus.report.questions) + ["answer"] * (not corpus.has_answers)
-            with write_whole(path) as file:
-                write_batches(file, schema, batches(corpus), origin)
-        if (gap := report.gap(corpus.name)) and not corpus.kept_types:  # Those are the labels, then.
-            logging.getLogger("wnenrich").warning("%s", gap)
-        if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:
-            logging.getLogger("wnenrich").warning(
-                "Only %.1f%% of the tokens in %s have WordNet senses, so it has few links. Is it in English?",
-                100 * report.wordnet_tokens / report.tokens,
-                source,
-            )
-        return report
-
-    def _run(
+    def map_chunks(
         self, corpus: Corpus, finish: Callable[[Annotations], Result], report: Report, jobs: int | None
     ) -> Iterator[Result]:
+        """Annotate on `jobs` threads, each of which passes its own chunks to `finish`. Yields the results in order."""
+
         def work(chunk: list[Record]) -> tuple[list[Result], Report]:
             found = Report()
-            return [finish(annotations) for annotations in self._annotate(chunk, found, corpus.name)], found
+            return [finish(annotations) for annotations in self._annotate(chunk, found, corpus.name, jobs)], found
 
         chunks = corpus.chunks(report)
         if self.settings.is_graded and corpus.n_chunks >= _MANY_CHUNKS:
@@ -217,19 +179,23 @@ class Annotator:
             report.add(found)
             yield from results
 
-    def _annotate(self, records: list[Record], report: Report, source: str = "the input") -> list[Annotations]:
+    def _annotate(
+        self, records: list[Record], report: Report, source: str = "the input", jobs: int | None = 1
+    ) -> list[Annotations]:
         """Annotate the records together or, if that passes a limit, in halves."""
         texts = [record.context for record in records]
         texts += [question.text for record in records for question in record.questions]
         try:
             if sum(map(len, texts)) > MAX_CHARACTERS:
                 raise LimitError(f"it has over {MAX_CHARACTERS:,} characters. Split it")
-            return [self._link(records, self._pipeline(texts), report)]
+            return [self._link(records, self._pipeline(texts, jobs), report)]
         except LimitError as error:
             if len(records) == 1:
                 raise _refusal(texts[0], source, error) from None
         half = len(records) // 2
-        return self._annotate(records[:half], report, source) + self._annotate(records[half:], report, source)
+        return [
+            found for part in (records[:half], records[half:]) for found in self._annotate(part, report, source, jobs)
+        ]
 
     def _link(self, records: list[Record], tokens: Tokens, report: Report) -> Annotations:
         senses = self._senses.of_tokens(tokens)
@@ -241,32 +207,9 @@ class Annotator:
         return Annotations(records, tokens, links, self._senses.supersenses(senses))
 
 
-def annotate_file(
-    source: PathLike,
-    target: PathLike | None = None,
-    chi: int = 3,
-    **options: Any,
-) -> Report:
-    """`Annotator(chi, ...).annotate_file(source, target, ...)` in one call. It takes the keywords of both."""
-    for_file = {name: options.pop(name) for name in _FILE_OPTIONS if name in options}
-    return Annotator(chi, **options).annotate_file(source, target, **for_file)
-
-
 def _joined_in_twos(chunks: Iterator[list[Record]]) -> Iterator[list[Record]]:
     for chunk in chunks:
         yield chunk + next(chunks, [])
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Annotating makes millions of objects and no cycles, so searching for those would only take time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _encodable(record: Record) -> Record:

@@ -59,7 +59,7 @@ def annotate(
     rule: Rule = "paper",
     min_strength: MinStrength = None,
     chi: Chi = 3,
-    jobs: Annotated[int | None, typer.Option(help="Threads. [default: one a core]")] = None,
+    jobs: Annotated[int | None, typer.Option(help="The cores to use. [default: all]")] = None,
     spacy: Annotated[
         str | None,
         typer.Option(metavar="PIPELINE", help="Take tokens, tags and dependency heads from spaCy."),
@@ -83,25 +83,24 @@ def annotate(
     reading: dict[str, Any],
 ) -> None:
     """Write the links of question-answering files to Parquet."""
-    from wnenrich.annotator import Annotator
     from wnenrich.formats.containers import is_saved_dataset
-    from wnenrich.store.targets import target_of
     from wnenrich.toolkit.files import refuse_input
+    from wnenrich.writing import FileJob
 
-    annotator = Annotator(
-        chi,
-        rule=rule,
-        min_strength=min_strength,
-        relations=relations,
-        max_senses=max_senses,
-        max_distance=max_distance,
-        tag_filter=tag_filter,
-        phrases=phrases,
-        spacy=spacy,
-        wordnet=wordnet,
+    settings: dict[str, Any] = {
+        "chi": chi,
+        "rule": rule,
+        "min_strength": min_strength,
+        "relations": relations,
+        "max_senses": max_senses,
+        "max_distance": max_distance,
+        "tag_filter": tag_filter,
+        "phrases": phrases,
+        "spacy": spacy,
+        "wordnet": wordnet,
         **_stop_list(stop_words),
-    )
-    options: dict[str, Any] = {"jobs": jobs, "strict": strict, "force": force, "keep": keep or (), **reading}
+    }
+    reading = {"keep": keep or (), **reading}
     if out and stop_words and not force:
         refuse_input(out, [stop_words])
 
@@ -109,14 +108,18 @@ def annotate(
         say(f"Wrote {target}\n{report}")
 
     if len(sources) > 1 or dask or (sources[0].is_dir() and not is_saved_dataset(sources[0])):
+        options = reading | {
+            "annotator": wnenrich.Annotator(**settings),
+            "jobs": jobs,
+            "strict": strict,
+            "force": force,
+        }
         with progress_bar("Annotating files") as progress:
-            wnenrich.annotate_files(
-                sources, out, annotator=annotator, dask=dask, progress=progress, written=summarise, **options
-            )
+            wnenrich.annotate_files(sources, out, dask=dask, progress=progress, written=summarise, **options)
         return
     with progress_bar("Annotating") as progress:
-        report = annotator.annotate_file(sources[0], out, progress=progress, **options)
-    summarise(target_of(sources[0], out, annotator.settings)[0], report)
+        written = FileJob(sources[0], out, reading, jobs, strict, force, progress).run_with_new_annotator(**settings)
+    summarise(*written)
 
 
 @app.command()

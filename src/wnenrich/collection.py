@@ -2,20 +2,26 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
-from wnenrich.annotator import Annotator, Progress
-from wnenrich.formats.containers import LAYOUTS, is_saved_dataset, split_name
+from wnenrich.annotator import Annotator
+from wnenrich.formats.containers import LAYOUTS, is_saved_dataset, split_name, unzipped_size
 from wnenrich.formats.report import Report
-from wnenrich.settings import Settings
+from wnenrich.settings import BUILTIN, Settings
 from wnenrich.store.folders import annotated_under, has_links, name_skipped, source_of, warn_of_doubles
 from wnenrich.store.targets import check_default_target, default_target
 from wnenrich.toolkit.errors import Error, InputError, require
 from wnenrich.toolkit.files import STANDARD_STREAM, PathLike, files_under, remove_leftovers
 from wnenrich.toolkit.outputs import make_folder
+from wnenrich.toolkit.threads import ordered_map
+from wnenrich.writing import Progress
 
 _NOT_FOR_READING = ("jobs", "strict", "force")
+# A smaller file cannot keep the cores busy by itself.
+_SMALL_FILE_BYTES, _SMALL_FOR_SPACY = 8 << 20, 256 << 10
 
 
 def annotate_files(
@@ -40,7 +46,7 @@ def annotate_files(
     _prepare_targets(plan, annotator.settings, options)
     finished: Iterator[tuple[Path, Report]]
     if dask is None:
-        finished = ((target, annotator.annotate_file(source, target, **options)) for target, source in plan.items())
+        finished = _here(annotator, plan, options)
     else:
         finished = _on_cluster(dask, annotator, plan, options | {"jobs": options.get("jobs") or 1})
     reports = {}
@@ -117,6 +123,33 @@ def _prepare_targets(plan: dict[Path, Path], settings: Settings, options: dict[s
             check_default_target(source, target, settings, reading)
     for folder in {target.parent for target in plan}:
         make_folder(folder)
+
+
+def _here(annotator: Annotator, plan: dict[Path, Path], options: dict[str, Any]) -> Iterator[tuple[Path, Report]]:
+    """Small files side by side, and large ones in turn. After an error, those that are under way are finished."""
+    failures: dict[Path, Error] = {}
+    jobs, uses_spacy = options.get("jobs"), annotator.settings.tokenizer != BUILTIN
+
+    def is_small(target: Path) -> bool:
+        most = _SMALL_FOR_SPACY if uses_spacy else _SMALL_FILE_BYTES
+        return plan[target].is_file() and unzipped_size(plan[target]) < most
+
+    def attempt(target: Path, jobs: int | None) -> tuple[Path, Report] | None:
+        own: dict[str, Any] = options | {"jobs": jobs}
+        try:
+            return target, annotator.annotate_file(plan[target], target, **own)
+        except Error as error:
+            failures[target] = error
+            return None
+
+    for small, group in groupby(plan, is_small):
+        targets = list(group)
+        together = small and len(targets) > 1
+        waiting = takewhile(lambda _: not failures, targets)
+        work = partial(attempt, jobs=1 if together and not uses_spacy else jobs)  # All files share spaCy's helpers.
+        yield from filter(None, ordered_map(work, waiting, jobs if together else 1))
+    if failures:
+        raise next(failures[target] for target in plan if target in failures)
 
 
 def _on_cluster(

@@ -48,7 +48,7 @@ def test_answer_positions(run, context, text, given_start, expected, counts, off
 
 
 def test_the_whole_file_decides_the_convention(run, monkeypatch):
-    monkeypatch.setattr("wnenrich.formats.corpus._CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr("wnenrich.formats.chunks._CHUNK_CHARACTERS", 1)
     pairs, _ = run(("😀😀😀😀 red red", [asked(("red", 9))]), ("😀 blue", [asked(("blue", 3))]))
     assert [pair.answers[0].answer_start for pair in pairs] == [5, 2]
 

@@ -237,7 +237,7 @@ def test_supersenses_are_those_of_the_likeliest_sense(graded):
 
 @pytest.mark.parametrize("n_passages", [12, 13])
 def test_a_file_of_many_chunks_keeps_every_pair_in_order(tmp_path, graded, monkeypatch, n_passages):
-    monkeypatch.setattr("wnenrich.formats.corpus._CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr("wnenrich.formats.chunks._CHUNK_CHARACTERS", 1)
     rows = [{"context": f"The inventor sold {n} parrots.", "question": "Which bird?"} for n in range(n_passages)]
     (tmp_path / "rows.json").write_text(json.dumps(rows))
     graded.annotate_file(tmp_path / "rows.json", tmp_path / "out")
@@ -248,7 +248,7 @@ def test_a_file_of_many_chunks_keeps_every_pair_in_order(tmp_path, graded, monke
 
 
 def test_a_file_holds_what_one_pair_gives_for_any_jobs(tmp_path, graded, monkeypatch):
-    monkeypatch.setattr("wnenrich.formats.corpus._CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr("wnenrich.formats.chunks._CHUNK_CHARACTERS", 1)
     for jobs in (1, 2):
         graded.annotate_file(EXAMPLE, tmp_path / str(jobs), jobs=jobs)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

@@ -45,13 +45,18 @@ def split_name(path: Path) -> tuple[str, str]:
     return inner.stem, inner.suffix.lower()
 
 
+def unzipped_size(path: Path) -> int:
+    """Roughly, for planning."""
+    return path.stat().st_size * (4 if path.suffix.lower() == ".gz" else 1)
+
+
 def is_saved_dataset(path: Path) -> bool:
     """Whether it is a folder from `Dataset.save_to_disk`."""
     return (path / "state.json").is_file() and (path / "dataset_info.json").is_file()
 
 
-def read_rows(path: Path, layout: str | None, encoding: str, names: Names) -> Rows:
-    """Each row's place, in words, and its value."""
+def read_rows(path: Path, layout: str | None, encoding: str, names: Names, part: range | None = None) -> Rows:
+    """Each row's place, in words, and its value. `part` is the bytes to read as if they were the whole file."""
     if layout is not None and layout not in _TEXT_READERS | _BINARY_READERS:
         choices = ", ".join(_TEXT_READERS | _BINARY_READERS)
         raise SettingsError(f"There is no layout {layout!r}. Choose from: {choices}.")
@@ -64,7 +69,7 @@ def read_rows(path: Path, layout: str | None, encoding: str, names: Names) -> Ro
         if path.is_dir():
             yield from _dataset_rows(path, names)
             return
-        with _opened(path) as file:
+        with _opened(path, part) as file:
             ending = split_name(path)[1]
             if layout is None and path != STANDARD_STREAM and ending not in LAYOUTS:
                 raise FieldError(
@@ -90,7 +95,7 @@ def read_rows(path: Path, layout: str | None, encoding: str, names: Names) -> Ro
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path, part: range | None) -> Iterator[Any]:
     """As a file that can seek, which a pipe cannot."""
     if path == STANDARD_STREAM or path.is_fifo():
         with tempfile.TemporaryFile() as copy:
@@ -98,6 +103,10 @@ def _opened(path: Path) -> Iterator[Any]:
                 shutil.copyfileobj(pipe, copy)
             copy.seek(0)
             yield copy
+    elif part is not None:
+        with path.open("rb") as whole:
+            whole.seek(part.start)
+            yield io.BytesIO(whole.read(len(part)))
     else:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             yield file

@@ -1,6 +1,5 @@
 """Unique question ids."""
 
-from array import array
 from hashlib import blake2b
 
 import numpy as np
@@ -9,32 +8,25 @@ from wnenrich.formats.records import Question, Record
 from wnenrich.formats.report import Report, excerpt
 
 
-class SeenIds:
-    """An input's ids, as hashes: a set of the strings would outgrow everything else in memory."""
-
-    def __init__(self) -> None:
-        self._hashes = array("q")
-
-    def add(self, records: list[Record], report: Report) -> None:
-        """Settles each question's `source_id`. One without an id gets a hash of its passage and its text."""
-        for record in records:
-            passage = None
-            for question in record.questions:
-                question.source_id = question.id if question.source_id is None else question.source_id or None
-                if question.id is None:
-                    passage = passage or blake2b(f"{len(record.context)}:{record.context}".encode("utf-8", "replace"))
-                    both = passage.copy()
-                    both.update(question.text.encode("utf-8", "replace"))
-                    question.id = "q" + both.hexdigest()[:16]
-                    report.note("missing_id", question.id)
-                self._hashes.append(hash(question.id))
-
-    def sorted(self) -> np.ndarray:
-        return np.sort(np.frombuffer(self._hashes, np.int64))
+def settle_ids(records: list[Record], report: Report) -> None:
+    """Sets each question's `source_id`. One without an id gets a hash of its passage and its text."""
+    for record in records:
+        passage = None
+        for question in record.questions:
+            question.source_id = question.id if question.source_id is None else question.source_id or None
+            if question.id is None:
+                passage = passage or blake2b(f"{len(record.context)}:{record.context}".encode("utf-8", "replace"))
+                both = passage.copy()
+                both.update(question.text.encode("utf-8", "replace"))
+                question.id = "q" + both.hexdigest()[:16]
+                report.note("missing_id", question.id)
 
 
 class UniqueIds:
-    """Keeps the first use of each id. Later uses become `ID#2`, `ID#3` and so on."""
+    """Keeps the first use of each id. Later uses become `ID#2`, `ID#3` and so on.
+
+    `seen` has the hashes of all the input's ids, in order.
+    """
 
     def __init__(self, seen: np.ndarray, report: Report) -> None:
         self._seen = seen

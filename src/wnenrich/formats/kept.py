@@ -27,9 +27,7 @@ def plain_value(value: Any) -> Any:
 
 
 def widen_types(types: dict[str, pa.DataType], questions: list[Question]) -> None:
-    """Make the questions' kept values plain, and `types` wide enough for them. A field of mixed types is text."""
-    for question in questions:
-        question.kept = question.kept and plain_value(question.kept)
+    """Make `types` wide enough for the questions' kept values, which are plain. A field of mixed types is text."""
     for name in {name: None for question in questions for name in question.kept or ()}:
         try:
             found = pa.array([(question.kept or {}).get(name) for question in questions]).type

@@ -23,27 +23,35 @@ class Mapper:
     """`needs_passages` is False for a file of questions alone, whose records then have an empty passage."""
 
     def __init__(self, names: Names, needs_passages: bool = True) -> None:
-        self._names, self._needs_passages = names, needs_passages
+        self.names, self._needs_passages = names, needs_passages
+        self._unfilled, self._unkept = set(names.named), set(names.keep)
 
     def records(self, rows: Iterable[tuple[str, Any]], report: Report) -> Iterator[Record]:
         """`rows` has each row's place in its file, and its value."""
-        unfilled = set(self._names.named)
-        unkept = set(self._names.keep)
         for record in _joined(self._each(rows), report):
-            if unfilled:
-                unfilled -= _filled_fields(record)
-            if unkept:
-                unkept -= {name for q in record.questions for name, v in (q.kept or {}).items() if v is not None}
+            if self._unfilled:
+                self._unfilled -= _filled_fields(record)
+            if self._unkept:
+                self._unkept -= {name for q in record.questions for name, v in (q.kept or {}).items() if v is not None}
             yield record
-        report.unread = list(self._names.unread)
-        others = f" Not read: {listed(self._names.unread)}." if self._names.unread else ""
-        for field in sorted(unfilled):
-            name = self._names.named[field]
-            if field == "answer_start" and "answer_end" not in self._names.named:
+
+    def add(self, later: "Mapper") -> None:
+        """Take in what another has seen of a later part of the input."""
+        self._unfilled &= later._unfilled
+        self._unkept &= later._unkept
+        self.names.unread |= later.names.unread
+
+    def finish(self, report: Report) -> None:
+        """After the last row, report the fields that were not read, and refuse any that were named but not found."""
+        report.unread = list(self.names.unread)
+        others = f" Not read: {listed(self.names.unread)}." if self.names.unread else ""
+        for field in sorted(self._unfilled):
+            name = self.names.named[field]
+            if field == "answer_start" and "answer_end" not in self.names.named:
                 others += " A start needs the answer's text, or --answer-end-column."
             raise FieldError(f"it has no {name!r}, or nothing in it.{others} Check {option_for(field)}")
-        for name in sorted(unkept):
-            raise FieldError(f"no question has a value for {self._names.keep[name]!r}.{others} Check --keep")
+        for name in sorted(self._unkept):
+            raise FieldError(f"no question has a value for {self.names.keep[name]!r}.{others} Check --keep")
 
     def _each(self, rows: Iterable[tuple[str, Any]]) -> Iterator[tuple[Record, bool]]:
         for place, value in rows:
@@ -67,12 +75,12 @@ class Mapper:
             if value is not None:
                 raise FieldError(f"found {excerpt(value)} where an object with a 'context' should be")
             return
-        keys = self._names.of_row(value)
+        keys = self.names.of_row(value)
         if keys.task is not None and isinstance(task := value[keys.task], dict):
             own = {keys.task: None} | ({keys.answer: value[keys.answer]} if keys.answer else {})
-            keys = self._names.of_row(value := value | task | own)
+            keys = self.names.of_row(value := value | task | own)
         is_plain = keys.context is not None and type(value[keys.context]) is str
-        if not is_plain and (rows := _rows_of_table(value, keys, self._names)) is not None:
+        if not is_plain and (rows := _rows_of_table(value, keys, self.names)) is not None:
             yield from self._walk(rows, title, kept, depth + 1)
             return
         if keys.title is not None:
@@ -84,23 +92,23 @@ class Mapper:
         elif not self._needs_passages and (keys.question is not None or keys.questions is not None):
             yield self._record(value, keys, "", title, kept)
         elif list(value) != ["header"]:  # MRQA files open with a header.
-            raise self._names.missing("context" if self._needs_passages else "question", value)
+            raise self.names.missing("context" if self._needs_passages else "question", value)
 
     def _passages(self, row: Row, keys: Keys, title: str | None, kept: Row) -> list[tuple[Record, bool]]:
         context = row[str(keys.context)]
         if isinstance(context, str) and context.endswith("}]") and _LIST_OF_OBJECTS.match(context):
-            context = _retrieved_or_text(context, self._names)
+            context = _retrieved_or_text(context, self.names)
         if not isinstance(context, list):
             return [self._record(row, keys, as_text(context, "context"), title, kept)]
-        if not _are_retrieved(context, self._names):
+        if not _are_retrieved(context, self.names):
             raise FieldError(
                 "the context is a list, but must be text. Join its items, or give each a row of its own; "
                 "or name another field with --context-column"
             )
         records = []
         for passage in context:
-            own_title = as_text(passage.get(self._names.match(passage).title), "title")
-            text = as_text(passage[self._names.of_answer(passage).answer], "context")
+            own_title = as_text(passage.get(self.names.match(passage).title), "title")
+            text = as_text(passage[self.names.of_answer(passage).answer], "context")
             records.append(self._record(row, keys, text, own_title or title, kept))
         return records
 
@@ -109,8 +117,8 @@ class Mapper:
         if keys.questions is not None and (asked is None or keys.questions == "qas"):
             asked = keys.questions
         if asked is None:
-            if keys.answer is not None or "question" in self._names.named:
-                raise self._names.missing("question", row)
+            if keys.answer is not None or "question" in self.names.named:
+                raise self.names.missing("question", row)
             return Record(passage, [], title), False
         value = row[asked]
         if asked == keys.questions or (isinstance(value, str) and value.endswith("]") and _LIST_OF_TEXTS.match(value)):
@@ -118,7 +126,7 @@ class Mapper:
         if asked != keys.questions and not isinstance(value, list | dict):
             return Record(passage, [self._question(row, keys, value, passage, kept)], title), True
         if isinstance(value, dict) and any(isinstance(column, list) for column in value.values()):
-            value = transposed(value) if isinstance(value.get(self._names.of_row(value).question), list) else value
+            value = transposed(value) if isinstance(value.get(self.names.of_row(value).question), list) else value
         return Record(passage, self._listed(as_list(value), row, keys, passage, kept), title), False
 
     def _listed(self, items: list[Any], row: Row, keys: Keys, passage: str, kept: Row) -> list[Question]:
@@ -129,12 +137,12 @@ class Mapper:
         questions = []
         for number, item in enumerate(items):
             if not isinstance(item, dict):
-                item = {self._names.named.get("question", "question"): item}
+                item = {self.names.named.get("question", "question"): item}
             if beside:
                 item = {key: values[number] for key, values in beside.items()} | item
-            own = self._names.of_row(item)
+            own = self.names.of_row(item)
             if own.question is None:
-                raise self._names.missing("question", item)
+                raise self.names.missing("question", item)
             questions.append(self._question(item, own, item[own.question], passage, kept))
         return questions
 
@@ -148,7 +156,7 @@ class Mapper:
         if keys.is_impossible is not None and as_flag(row[keys.is_impossible]):
             question.answers, question.is_impossible = [], True
         else:
-            question.answers = answers = read_answers(row, keys, passage, self._names)
+            question.answers = answers = read_answers(row, keys, passage, self.names)
             for answer in answers or ():
                 if answer.text in NO_ANSWER_MARKS:
                     question.answers = [other for other in answers or () if other.text not in NO_ANSWER_MARKS]

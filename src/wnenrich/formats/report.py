@@ -45,6 +45,8 @@ class Report:
         self.examples.setdefault(kind, example)
 
     def add(self, later: "Report") -> None:
+        self.passages += later.passages
+        self.questions += later.questions
         self.tokens += later.tokens
         self.wordnet_tokens += later.wordnet_tokens
         self.links += later.links

@@ -1,7 +1,7 @@
 """Writing and reading annotated files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 
 from wnenrich.settings import Settings
 from wnenrich.store import seal
-from wnenrich.store.arrow import from_arrow
+from wnenrich.store.arrow import from_arrow, to_arrow
 from wnenrich.store.folders import UNREADABLE, annotated_under, has_links, name_unread, warn_of_doubles
 from wnenrich.store.origin import Origin
 from wnenrich.store.pairs import Annotations, Pair
+from wnenrich.store.row_groups import join_files
 from wnenrich.store.schema import kept_types, schema_with, settings_of
 from wnenrich.toolkit.errors import InputError
 from wnenrich.toolkit.files import PathLike
@@ -33,16 +34,16 @@ def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
         yield path, kind
 
 
-def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], origin: Origin) -> None:
-    """One row group a batch. The encodings are the fastest that keep the file small."""
-    ours = schema_with(settings_of(schema, file.name))  # Kept fields get Parquet's defaults.
+def row_group_encoder(schema: pa.Schema, origin: Origin) -> Callable[[Annotations], pa.Buffer]:
+    """For `write_row_groups`, from any thread. The encodings are the fastest that keep the file small."""
+    ours = schema_with(settings_of(schema, "the output"))  # Kept fields get Parquet's defaults.
     leaves = dict(_leaves("", pa.struct(ours)))
     numbers = [path for path, kind in leaves.items() if pa.types.is_integer(kind)]
     coded = [path for path in leaves if path not in numbers and any(f"_{name}." in path for name in _FEW_VALUES)]
-    with (
-        pa.OSFile(file.name, "w") as sink,  # Each write through the Python object would wait for the GIL.
-        pq.ParquetWriter(
-            sink,
+
+    def encode(annotations: Annotations) -> pa.Buffer:
+        with pq.ParquetWriter(
+            sink := pa.BufferOutputStream(),
             schema,
             use_dictionary=coded,
             column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
@@ -50,11 +51,17 @@ def write_batches(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Record
             write_statistics=False,
             write_batch_size=65536,
             write_page_checksum=True,
-        ) as writer,
-    ):
-        for batch in batches:
-            writer.write_batch(batch)
-        writer.add_key_value_metadata(origin.footer() | {seal.KEY: seal.BLANK})
+        ) as writer:
+            writer.write_batch(to_arrow(annotations, schema))
+            writer.add_key_value_metadata(origin.footer() | {seal.KEY: seal.BLANK})
+        return sink.getvalue()
+
+    return encode
+
+
+def write_row_groups(file: BinaryIO, groups: Iterable[pa.Buffer]) -> None:
+    join_files(groups, file)
+    file.flush()
     seal.seal(Path(file.name))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from wnenrich.formats.containers import split_name
-from wnenrich.formats.corpus import read_records
+from wnenrich.formats.reading import read_records
 from wnenrich.settings import Settings
 from wnenrich.store import seal
 from wnenrich.store.folders import ANNOTATED_FILE, first_passage

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from wnenrich.formats.records import without_surrogates
-from wnenrich.text.pipelines import Row, tokens_from_rows
 from wnenrich.text.tagger import load_tagger
-from wnenrich.text.tokens import Tokens
+from wnenrich.text.tokens import Row, Tokens, tokens_from_rows
 from wnenrich.toolkit.arrays import number
 from wnenrich.toolkit.errors import InputError
 

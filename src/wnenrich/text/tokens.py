@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from wnenrich.toolkit.arrays import Array
+import numpy as np
+
+from wnenrich.toolkit.arrays import Array, number, offsets_of
 
 
 @dataclass(frozen=True)
@@ -21,3 +23,19 @@ class Tokens:
     tags: list[str]
     tag_ids: Array
     heads: Array | None = None
+
+
+Row = tuple[str, str, int, int]  # A token's text, tag, start and head.
+
+
+def tokens_from_rows(texts: list[list[Row]], with_heads: bool) -> Tokens:
+    rows = [row for text in texts for row in text]
+    starts, lengths, heads = np.array([(row[2], len(row[0]), row[3]) for row in rows], np.int32).reshape(-1, 3).T.copy()
+    return Tokens(
+        offsets_of([len(text) for text in texts]),
+        starts,
+        starts + lengths,
+        *number(row[0] for row in rows),
+        *number(row[1] for row in rows),
+        heads if with_heads else None,
+    )

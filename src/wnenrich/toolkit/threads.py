@@ -16,11 +16,14 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> Iterator[Result]:
+def count_jobs(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise SettingsError(f"jobs must be at least 1, not {jobs}. Leave it out to use every core.")
-    jobs = min(jobs or available_cores(), 64)
-    if jobs == 1:
+    return min(jobs or available_cores(), 64)
+
+
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> Iterator[Result]:
+    if (jobs := count_jobs(jobs)) == 1:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(jobs)
