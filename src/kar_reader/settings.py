@@ -23,7 +23,7 @@ Share = Annotated[float, Meta(ge=0, le=10)]
 Rule = Literal["paper", "graded"] | None  # None: the annotated file's, or else the paper's.
 
 # What `--augment` stands for.
-AUGMENTATION = {"unanswerable": 0.2, "misleading": 0.25, "recast": 0.2}
+AUGMENTATION = {"unanswerable": 0.3, "misleading": 0.3, "recast": 0.25}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 

@@ -20,6 +20,7 @@ from kar_reader.training.losses import distillation_loss
 from wnenrich import Answer, Question, Record
 
 ANNOTATING = Annotating(wnenrich.Settings(), 400, {})
+VALUE = re.compile(r"\S+@\S+|https?://\S+|\S+\.(txt|py|json|pdf|md)|[v+]?\d[-.\d ]+")
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +43,24 @@ def test_made_up_examples_keep_a_true_answer_or_have_none(pool, seed):
             assert (question.answers == []) == (name == "unanswerable")
             for answer in question.answers:
                 assert record.context.startswith(answer.text, answer.answer_start)
-                assert " ".join(answer.text.upper().lower().split()) in true
+                is_value = name == "recast" and VALUE.fullmatch(answer.text)
+                assert is_value or " ".join(answer.text.upper().lower().split()) in true
 
 
 def test_a_misleading_sentence_states_the_changed_question(pool):
     passages = "\n".join(record.context for record in made_up(pool, {MAKERS["misleading"]: 200}, 0))
     assert re.search(r"Mara Quill build the (last|second) mill in [^.]+\.", passages)
+
+
+def test_a_question_on_one_sentence_may_be_short_and_a_form_may_lack_its_field(pool):
+    recast, unanswerable = (made_up(pool, {MAKERS[name]: 200}, 0) for name in ("recast", "unanswerable"))
+    asked = {(record.context, record.questions[0].text) for record in recast}
+    assert ("Mara Quill built the first mill in 1871.", "When did she build the first mill?") in asked
+
+    def has_date(records):
+        return {"date" in r.context.lower() for r in records if r.questions[0].text == "What is the date?"}
+
+    assert (has_date(recast), has_date(unanswerable)) == ({True}, {False})
 
 
 def test_line_breaks_and_graded_links_reach_the_model(vectors):

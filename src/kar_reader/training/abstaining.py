@@ -6,7 +6,7 @@ from kar_reader.decoding.calibration import Calibration, none_features, span_fea
 from kar_reader.training.validation import Outcome
 from wnenrich.toolkit import Array
 
-MOST_ABSTAINED = 0.04  # Of the questions that have an answer, when the others are made up.
+MOST_ABSTAINED = 0.035  # Of the questions that have an answer, when the others are made up.
 _FEWEST_TO_CALIBRATE = 100
 _NEWTON_STEPS = 25
 

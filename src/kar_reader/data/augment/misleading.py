@@ -13,7 +13,7 @@ _PREPOSITIONS = {"when": "in", "where": "in", "why": "because of", "how": "by"}
 
 
 def misleading(example: Example, pool: Pool, random: Random) -> Record | None:
-    if (false_answer := pool.false_answer(example, random)) is None:
+    if (false_answer := pool.draw_like(example, random).answer).lower() in example.passage.lower():
         return None
     ends = sentence_ends(example.passage)
     make = _from_question if random.random() < 0.8 else _from_answers_sentence

@@ -117,18 +117,17 @@ class Pool:
         return found
 
     @cached_property
-    def _answers_by_type(self) -> dict[tuple[str, str], list[str]]:
+    def _by_answer_type(self) -> dict[tuple[str, str], list[Example]]:
         found = defaultdict(list)
         for example in self.all:
             for kind in _answer_types(example):
-                found[kind].append(example.answer)
+                found[kind].append(example)
         return found
 
-    def false_answer(self, example: Example, random: Random) -> str | None:
-        """Another question's answer, of the same type."""
-        groups = [self._answers_by_type[kind] for kind in _answer_types(example)]
-        other = random.choice(next((group for group in groups if len(group) >= _ENOUGH_ANSWERS), groups[-1]))
-        return None if other.lower() in example.passage.lower() else other
+    def draw_like(self, example: Example, random: Random) -> Example:
+        """One whose answer is of the same type."""
+        groups = [self._by_answer_type[kind] for kind in _answer_types(example)]
+        return random.choice(next((group for group in groups if len(group) >= _ENOUGH_ANSWERS), groups[-1]))
 
 
 def _answer_types(example: Example) -> list[tuple[str, str]]:

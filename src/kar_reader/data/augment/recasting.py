@@ -1,35 +1,48 @@
 """The same questions and answers, in the styles that people's own text has."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from random import Random
 
-from kar_reader.data.augment.pool import FUNCTION_WORDS, Edit, Example, Pool
+from kar_reader.data.augment.forms import as_form, with_value
+from kar_reader.data.augment.pool import FUNCTION_WORDS, QUESTION_WORDS, Edit, Example, Pool, Token, applied, names_in
 from kar_reader.data.sentences import sentence_around, sentence_ends
 from wnenrich import Record
 
-_LABEL = re.compile(
-    r"\b(?:what|which|who) (?:is|was|are|were) the ((?:[a-z]+ )??[a-z]+)(?: of| for| in|\?)|"
-    r"\b(?:what|which) ((?:[a-z]+ )??[a-z]+) (?:is|was|are|were|did|does|do|has)\b",
-    re.IGNORECASE,
-)
-_USUAL_LABELS = {
-    "who": ["Name", "Author", "Contact", "Owner"],
-    "when": ["Date"],
-    "where": ["Location", "Place", "Address"],
-}
-_FORM_LINES = ["{}: {}", "{}: {}", "{}: {}", "- {}: {}", "{} = {}", "{}\t{}", "| {} | {} |", "**{}**: {}"]
-
 
 def recast(example: Example, pool: Pool, random: Random) -> Record | None:
-    choice = random.random()
-    if choice < 0.15:
-        return form.record() if (form := _as_form(example, pool, random)) else None
-    if choice < 0.25:
-        example = _own_sentence(example)
-    if choice > 0.2:
-        example = restyled_passage(example, random)
-    return example._replace(question=restyled_question(example.question, random)).record()
+    makers: list[Callable[[Example, Pool, Random], Example | None]] = [_restyled, _brief, as_form, _with_value]
+    (make,) = random.choices(makers, [55, 20, 17, 8])
+    return made.record() if (made := make(example, pool, random)) else None
+
+
+def _restyled(example: Example, pool: Pool, random: Random) -> Example:
+    return restyled_passage(example, random)._replace(question=restyled_question(example.question, random))
+
+
+def _brief(example: Example, pool: Pool, random: Random) -> Example:
+    """The answer's sentence alone. A question on so little text need not say much."""
+    question = shortened(example.question, pool.question_tokens(example), random)
+    example = own_sentence(example)._replace(question=restyled_question(question, random))
+    return restyled_passage(example, random) if random.random() < 0.2 else example
+
+
+def _with_value(example: Example, pool: Pool, random: Random) -> Example | None:
+    return with_value(own_sentence(example) if random.random() < 0.6 else example, pool, random)
+
+
+def shortened(question: str, tokens: list[Token], random: Random) -> str:
+    """Without the phrases that follow its last verb, and perhaps with a pronoun for a name."""
+    asking = next((i for i, token in enumerate(tokens) if token.text.lower() in QUESTION_WORDS), len(tokens))
+    verb = max((i for i, token in enumerate(tokens) if token.tag.startswith("VB")), default=len(tokens))
+    cut = next((i for i in range(max(asking, verb) + 1, len(tokens) - 2) if tokens[i].tag == "IN"), len(tokens))
+    edits = [(tokens[cut - 1].end, len(question), "?")] if cut < len(tokens) else []
+    if (names := list(names_in(tokens[:cut]))) and random.random() < 0.5:
+        name = random.choice(names)
+        start = len(question[: name.start].removesuffix("the "))
+        edits.append((start, name.end, random.choice(["it", "it", "they", "he", "she", "I"])))
+    return applied(question, edits)
 
 
 def restyled_passage(example: Example, random: Random) -> Example:
@@ -97,34 +110,8 @@ def _as_markdown(example: Example, random: Random) -> Example:
     return example.edited(edits)
 
 
-def _own_sentence(example: Example) -> Example:
+def own_sentence(example: Example) -> Example:
     start, end = sentence_around(
         example.passage, sentence_ends(example.passage), example.answer_start, example.answer_end
     )
     return example._replace(passage=example.passage[start:end], answer_start=example.answer_start - start)
-
-
-def _label(example: Example, random: Random) -> str | None:
-    """What a form would call the answer."""
-    if example.answer.count(" ") > 5:
-        return None
-    if (found := _LABEL.search(example.question)) and (label := (found[1] or found[2]).lower()) not in FUNCTION_WORDS:
-        return label
-    usual = _USUAL_LABELS.get(example.question.split()[0].lower())
-    return random.choice(usual).lower() if usual else None
-
-
-def _as_form(example: Example, pool: Pool, random: Random) -> Example | None:
-    """Lines of labels and values, from this question and from others on its article."""
-    if (label := _label(example, random)) is None:
-        return None
-    others = random.choices(pool.by_title[example.title], k=random.randint(4, 16))
-    fields = {own: other.answer for other in others if (own := _label(other, random))} | {label: example.answer}
-    template, case = random.choice(_FORM_LINES), random.choice([str.capitalize, str.capitalize, str.title, str.upper])
-    lines = [template.format(case(name), value) for name, value in fields.items() if name != label]
-    place = random.randint(0, len(lines))
-    before, after = template.format(case(label), "\0").split("\0")
-    before, after = "\n".join([*lines[:place], before]), "\n".join([after, *lines[place:]])
-    asking = "Who" if example.question.lower().startswith("who") and label != "name" else "What"
-    question = random.choice([f"{asking} is the {label}?"] * 3 + [f"Which {label}?", label])
-    return example._replace(passage=before + example.answer + after, question=question, answer_start=len(before))

@@ -26,7 +26,11 @@ def noun_swap(tokens: list[Token], passage: str, pool: Pool, random: Random) -> 
 
 def _candidates(tokens: list[Token], pool: Pool, random: Random) -> Iterator[tuple[Token, str]]:
     for name in names_in(tokens) if pool.words_by_tag["NNP"] else ():
-        yield name, random.choice(pool.words_by_tag["NNP"])
+        new, words = random.choice(pool.words_by_tag["NNP"]), name.text.split()
+        if len(words) > 1 and random.random() < 0.3:  # As names of one family or one kind are alike.
+            words[random.randrange(len(words))] = new.split()[0]
+            new = " ".join(words)
+        yield name, new
     for token in tokens:
         if token.tag.startswith("NNP") or token.text.lower() in FUNCTION_WORDS:
             continue

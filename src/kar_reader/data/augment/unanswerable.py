@@ -1,17 +1,24 @@
 """Questions that their passage does not answer."""
 
+import re
 from random import Random
 
-from kar_reader.data.augment.pool import Example, Pool, applied, without_answer
-from kar_reader.data.augment.recasting import restyled_passage, restyled_question
+from kar_reader.data.augment.forms import as_form, question_for_value
+from kar_reader.data.augment.pool import FUNCTION_WORDS, Example, Pool, applied, without_answer
+from kar_reader.data.augment.recasting import own_sentence, restyled_passage, restyled_question, shortened
 from kar_reader.data.augment.swaps import swaps
 from kar_reader.data.sentences import sentence_ends
 from wnenrich import Record
 
+_SEARCHED = 16
+
 
 def unanswerable(example: Example, pool: Pool, random: Random) -> Record | None:
-    record = (wrong_paragraph if random.random() < 0.75 else _swapped)(example, pool, random)
-    if record is None or random.random() < 0.8:
+    (make,) = random.choices(
+        [wrong_paragraph, _near_paragraph, _other_sentence, _swapped, _not_listed], [32, 30, 17, 14, 7]
+    )
+    record = make(example, pool, random)
+    if record is None or make is _not_listed or random.random() < 0.8:
         return record
     # Or a recast passage would be a sign that there is an answer.
     passage = restyled_passage(example._replace(passage=record.context, answer="", answer_start=0), random).passage
@@ -28,6 +35,42 @@ def wrong_paragraph(example: Example, pool: Pool, random: Random) -> Record | No
         place = random.randrange(len(ends) - 1)
         passage = passage[ends[place] : ends[place + 1]].strip() or passage
     return without_answer(passage, example.question)
+
+
+def _near_paragraph(example: Example, pool: Pool, random: Random) -> Record | None:
+    """As a search would find one: of several that lack the answer's text, that with most of the question's words."""
+    others = random.choices(pool.by_title[example.title] if random.random() < 0.5 else pool.all, k=_SEARCHED)
+    words = _content_words(example.question)
+    texts = {other.passage: lower for other in others if example.answer.lower() not in (lower := other.passage.lower())}
+    if not texts:
+        return None
+    nearest = max(texts, key=lambda passage: sum(len(word) for word in words if word in texts[passage]))
+    return without_answer(nearest, example.question)
+
+
+def _other_sentence(example: Example, pool: Pool, random: Random) -> Record | None:
+    """One sentence on another subject, which offers an answer of the right type."""
+    other = own_sentence(pool.draw_like(example, random))
+    question = shortened(example.question, pool.question_tokens(example), random)
+    # A question of one word, such as "What year was it?", is answered by any such sentence.
+    lacked = [word for word in _content_words(question) if word not in other.passage.lower()]
+    if len(lacked) < 2 or example.answer.lower() in other.passage.lower():
+        return None
+    return without_answer(other.passage, question)
+
+
+def _content_words(question: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", question.lower()) if word not in FUNCTION_WORDS]
+
+
+def _not_listed(example: Example, pool: Pool, random: Random) -> Record | None:
+    """A form that lacks the field, or a passage that is asked for an address or the like."""
+    if random.random() < 0.6:
+        form = as_form(example, pool, random, has_answer=False)
+        return without_answer(form.passage, form.question) if form else None
+    question = question_for_value(random)
+    is_mentioned = question.rstrip("?").split()[-1].lower() in example.passage.lower()
+    return None if is_mentioned else without_answer(example.passage, question)
 
 
 def _swapped(example: Example, pool: Pool, random: Random) -> Record | None:
