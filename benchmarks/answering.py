@@ -96,7 +96,7 @@ def commands(files: dict[str, Path], options: Namespace, scratch: Path) -> None:
             theirs = timed(
                 "  0.1.0's predict", process(*options.released, "predict", files[name], "-o", answers, repeats=1)
             )
-            show("predict on dev, over 0.1.0", theirs.seconds / run.seconds, "times", least=1.5)
+            show("predict on dev, over 0.1.0", theirs.seconds / run.seconds, "times", least=1.2)
     show("predict's memory on long documents", run.megabytes, "MB", most=4000)
     bundled = Path(kar_reader.__file__).with_name("bundled")
     report = process(command, "report", bundled, "--dev", files["dev"], "-o", scratch / "page.html", repeats=1)

@@ -81,9 +81,6 @@ def write_inputs(train: Path, folder: Path) -> None:
     plain.to_excel(folder / "rows.xlsx")
     (folder / "label-studio.json").write_text(json.dumps(list(map(label_studio, once))))
     (folder / "passages.txt").write_text("\n\n".join(record.context for record in records), "utf-8")
-    (folder / "parts").mkdir()
-    for part in range(100):
-        write_lines(folder / "parts" / f"{part}.jsonl", once[part * len(once) // 100 : (part + 1) * len(once) // 100])
     (folder / "dogs.txt").write_text("dog " * 200_000)
     for name, count in (("book.txt", 2000), ("long-book.txt", 8000)):
         (folder / name).write_text(" ".join(" ".join(r.context for r in records[:count]).split()), "utf-8")
@@ -110,5 +107,3 @@ def main(files: dict[str, Path], options: Namespace, folder: Path) -> None:
     for name in ("book.txt", "long-book.txt"):
         size = (folder / name).stat().st_size / 1e6
         show(f"one passage of {size:.1f} MB, --max-distance 100", annotate(name, "--max-distance", 100).seconds, "s")
-    many = process(program("wnenrich"), "annotate", folder / "parts", "-o", folder / "annotated")
-    timed("the same rows in 100 files", many, one_file=runs["rows.jsonl"])

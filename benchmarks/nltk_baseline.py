@@ -7,19 +7,31 @@ It needs NLTK's wordnet, stopwords and averaged_perceptron_tagger_eng.
 
 import gzip
 import json
-import re
 import sys
 from functools import cache, lru_cache
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import regex
 from nltk.corpus import wordnet
 from nltk.tag import PerceptronTagger
 
 from wnenrich.settings import DEFAULT_RELATIONS, STOP_WORDS
 
 CHI = 3
-WORD = re.compile(r"(?:[A-Za-z]\.){2,}|\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|'(?:s|d|m|re|ve|ll)\b|\w+|\S")
+MARK = r"[\p{M}\p{Cf}--\ufeff\u200b]"
+LETTER = r"[\p{L}\p{Nl}\p{No}--\p{Han}]"
+INSIDE = rf"[{LETTER}\d{MARK}]"
+NOT = rf"[nN]['‘’][tT](?!{INSIDE})"
+TOKENS = [
+    NOT,
+    rf"['‘’](?i:s|d|m|re|ve|ll)(?!{INSIDE})",
+    rf"{LETTER}(?:\.{LETTER}(?!{INSIDE}))+\.?",
+    rf"{INSIDE}+(?={NOT})",
+    rf"{INSIDE}+(?:(?<=\d)[.,](?=\d){INSIDE}+)*",
+    rf"[^\s\ufeff\u200b]{MARK}*",
+]
+WORD = regex.compile("|".join(TOKENS), regex.VERSION1)
 CLASSES = {"NN": "n", "VB": "v", "JJ": "a", "RB": "r", "RP": "r"}
 TAGGER = PerceptronTagger()
 

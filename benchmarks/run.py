@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from pydoc_data.topics import topics
 
-SECTIONS = ("annotate", "graded", "inputs", "reading", "adapters", "answering", "training")
+SECTIONS = ("annotate", "cores", "graded", "inputs", "reading", "adapters", "answering", "training")
 
 
 def write_small_inputs(folder: Path) -> dict[str, Path]:
@@ -49,7 +49,6 @@ if __name__ == "__main__":
     parser.add_argument("--released", type=shlex.split, help="the kar_reader command of 0.1.0, to compare with")
     parser.add_argument("--spacy", help="a pipeline's name or folder, to time what needs one")
     parser.add_argument("--wordnet", help="a WordNet database, to time build-index")
-    parser.add_argument("--baseline", type=shlex.split, help="a command that takes INPUT OUTPUT [nltk_baseline.py]")
     options = parser.parse_args()
     for name in options.only:
         print(f"\n# {name}", flush=True)
