@@ -26,7 +26,7 @@ def main(run: Path) -> None:
         shutil.copyfile(run / name, BUNDLED / name)
     weights, card = load_checkpoint(run)
     # So that fine-tuning takes the bundled word table too, and the card names no path.
-    config = stored_config(card.config).with_changes({"vectors": BUNDLED.name}).flat()
+    config = stored_config(card.config).with_changes({"vectors": BUNDLED.name, "teacher": None}).flat()
     card = replace(card, config=config, notes={name: note for name, note in card.notes.items() if name != "dev_file"})
     save_checkpoint(BUNDLED / MODEL_FILE, weights, card)
     manifest = replace(export[0], card=card, checkpoint=stored_checksum(BUNDLED / MODEL_FILE))

@@ -108,12 +108,8 @@ def annotate(
         say(f"Wrote {target}\n{report}")
 
     if len(sources) > 1 or dask or (sources[0].is_dir() and not is_saved_dataset(sources[0])):
-        options = reading | {
-            "annotator": wnenrich.Annotator(**settings),
-            "jobs": jobs,
-            "strict": strict,
-            "force": force,
-        }
+        options: dict[str, Any] = {"jobs": jobs, "strict": strict, "force": force, **reading}
+        options["annotator"] = wnenrich.Annotator(**settings)
         with progress_bar("Annotating files") as progress:
             wnenrich.annotate_files(sources, out, dask=dask, progress=progress, written=summarise, **options)
         return

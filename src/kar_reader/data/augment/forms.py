@@ -2,6 +2,7 @@
 
 import re
 from random import Random
+from typing import NamedTuple
 
 from kar_reader.data.augment.pool import FUNCTION_WORDS, Example, Pool
 
@@ -16,13 +17,20 @@ _USUAL_LABELS = {
     "where": ["Location", "Place", "Address"],
 }
 _LINES = ["{}: {}", "{}: {}", "{}: {}", "- {}: {}", "{} = {}", "{}\t{}", "| {} | {} |", "**{}**: {}"]
-# What people call each kind of value, and its shapes. "w" stands for a word, "#" for a digit and "d" for a domain.
+_ASIDES = [" {}", " ({})", " at {}", " (see {})", ": {}"]
+
+
+class Kind(NamedTuple):
+    labels: list[str]  # What people call this kind of value.
+    shapes: list[str]  # "{w}" stands for a word, "#" for a digit and "{d}" for a domain.
+
+
 _VALUES = [
-    (["email", "e-mail", "email address", "e-mail address", "mail address"], ["{w}@{w}.{d}", "{w}.{w}@{w}.{d}"]),
-    (["URL", "link", "website", "web address", "page"], ["https://{w}.{d}", "http://www.{w}.{d}/{w}/{w}.html"]),
-    (["file", "file name", "filename", "path"], ["{w}.txt", "{w}_{w}.py", "{w}/{w}.json", "{w}.pdf", "{w}.md"]),
-    (["phone number", "telephone number", "phone"], ["###-###-####", "+## ### ######", "0#### ######"]),
-    (["version", "version number", "release"], ["#.#.#", "#.##.#", "v#.#"]),
+    Kind(["email", "e-mail", "email address", "e-mail address", "mail address"], ["{w}@{w}.{d}", "{w}.{w}@{w}.{d}"]),
+    Kind(["URL", "link", "website", "web address", "page"], ["https://{w}.{d}", "http://www.{w}.{d}/{w}/{w}.html"]),
+    Kind(["file", "file name", "filename", "path"], ["{w}.txt", "{w}_{w}.py", "{w}/{w}.json", "{w}.pdf", "{w}.md"]),
+    Kind(["phone number", "telephone number", "phone"], ["###-###-####", "+## ### ######", "0#### ######"]),
+    Kind(["version", "version number", "release"], ["#.#.#", "#.##.#", "v#.#"]),
 ]
 _DOMAINS = ["com", "org", "net", "io", "edu", "co.uk"]
 
@@ -46,21 +54,39 @@ def as_form(example: Example, pool: Pool, random: Random, *, has_answer: bool = 
 
 
 def with_value(example: Example, pool: Pool, random: Random) -> Example | None:
-    """With an address, a file's name or the like in place of its answer. Most are asked for by their kind alone."""
-    if example.answer.count(" ") > 3 or not (nouns := pool.words_by_tag["NN"]):
+    """With an address, a file's name or the like in place of its answer, and a question for that kind of value."""
+    if example.answer.count(" ") > 3:
         return None
-    labels, shapes = random.choice(_VALUES)
-    parts = {"#": "0123456789", "{w}": nouns, "{d}": _DOMAINS}
-    value = re.sub(r"#|\{[wd]\}", lambda part: random.choice(parts[part[0]]), random.choice(shapes))
-    example = example.edited([(example.answer_start, example.answer_end, value)])
-    if random.random() < 0.25:
-        return example
-    return example._replace(question=_question_for(random.choice(labels), "What", random))
+    kind = random.choice(_VALUES)
+    example = example.edited([(example.answer_start, example.answer_end, _value(kind, pool, random))])
+    if random.random() < 0.5:
+        example = with_decoys(example, pool, random, but=kind)
+    return example._replace(question=_question_for(random.choice(kind.labels), "What", random))
 
 
-def question_for_value(random: Random) -> str:
-    labels, _ = random.choice(_VALUES)
-    return _question_for(random.choice(labels), "What", random)
+def with_decoys(example: Example, pool: Pool, random: Random, but: Kind | None = None) -> Example:
+    """With such values between its words, or the mere sight of one would be a sign that it is the answer."""
+    spaces = [found.start() for found in re.finditer(" ", example.passage)]
+    places = [place for place in spaces if not example.answer_start <= place < example.answer_end]
+    kinds = [kind for kind in _VALUES if kind is not but]
+    chosen = random.sample(places, min(len(places), random.randint(1, 3)))
+    values = (random.choice(_ASIDES).format(_value(random.choice(kinds), pool, random)) for _ in chosen)
+    return example.edited((place, place, value) for place, value in zip(chosen, values, strict=True))
+
+
+def lacking_value(example: Example, pool: Pool, random: Random) -> Example | None:
+    """With a question for a kind of value that the passage does not have."""
+    kind = random.choice(_VALUES)
+    if any(label.lower() in example.passage.lower() for label in kind.labels):
+        return None
+    if random.random() < 0.5:
+        example = with_decoys(example, pool, random, but=kind)
+    return example._replace(question=_question_for(random.choice(kind.labels), "What", random))
+
+
+def _value(kind: Kind, pool: Pool, random: Random) -> str:
+    parts = {"#": "0123456789", "{w}": pool.words_by_tag["NN"] or ["name"], "{d}": _DOMAINS}
+    return re.sub(r"#|\{[wd]\}", lambda part: random.choice(parts[part[0]]), random.choice(kind.shapes))
 
 
 def _question_for(label: str, asking: str, random: Random) -> str:

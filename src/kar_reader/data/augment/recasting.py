@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from random import Random
 
-from kar_reader.data.augment.forms import as_form, with_value
+from kar_reader.data.augment.forms import as_form, with_decoys, with_value
 from kar_reader.data.augment.pool import FUNCTION_WORDS, QUESTION_WORDS, Edit, Example, Pool, Token, applied, names_in
 from kar_reader.data.sentences import sentence_around, sentence_ends
 from wnenrich import Record
@@ -18,14 +18,14 @@ def recast(example: Example, pool: Pool, random: Random) -> Record | None:
 
 
 def _restyled(example: Example, pool: Pool, random: Random) -> Example:
-    return restyled_passage(example, random)._replace(question=restyled_question(example.question, random))
+    return restyled_passage(example, pool, random)._replace(question=restyled_question(example.question, random))
 
 
 def _brief(example: Example, pool: Pool, random: Random) -> Example:
     """The answer's sentence alone. A question on so little text need not say much."""
     question = shortened(example.question, pool.question_tokens(example), random)
     example = own_sentence(example)._replace(question=restyled_question(question, random))
-    return restyled_passage(example, random) if random.random() < 0.2 else example
+    return restyled_passage(example, pool, random) if random.random() < 0.2 else example
 
 
 def _with_value(example: Example, pool: Pool, random: Random) -> Example | None:
@@ -45,7 +45,9 @@ def shortened(question: str, tokens: list[Token], random: Random) -> str:
     return applied(question, edits)
 
 
-def restyled_passage(example: Example, random: Random) -> Example:
+def restyled_passage(example: Example, pool: Pool, random: Random) -> Example:
+    if random.random() < 0.3:
+        example = with_decoys(example, pool, random)
     (style,) = random.choices([_capitals, _lower_case, _wrapped, _as_list, _as_markdown], [3, 2, 2, 1.5, 1.5])
     return style(example, random)
 

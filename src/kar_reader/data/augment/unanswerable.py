@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from kar_reader.data.augment.forms import as_form, question_for_value
+from kar_reader.data.augment.forms import as_form, lacking_value
 from kar_reader.data.augment.pool import FUNCTION_WORDS, Example, Pool, applied, without_answer
 from kar_reader.data.augment.recasting import own_sentence, restyled_passage, restyled_question, shortened
 from kar_reader.data.augment.swaps import swaps
@@ -14,15 +14,14 @@ _SEARCHED = 16
 
 
 def unanswerable(example: Example, pool: Pool, random: Random) -> Record | None:
-    (make,) = random.choices(
-        [wrong_paragraph, _near_paragraph, _other_sentence, _swapped, _not_listed], [32, 30, 17, 14, 7]
-    )
+    weights = {wrong_paragraph: 28, _near_paragraph: 25, _other_sentence: 15, _cut: 14, _swapped: 11, _not_listed: 7}
+    (make,) = random.choices(list(weights), list(weights.values()))
     record = make(example, pool, random)
-    if record is None or make is _not_listed or random.random() < 0.8:
+    if record is None or make is _not_listed or random.random() < 0.7:
         return record
     # Or a recast passage would be a sign that there is an answer.
-    passage = restyled_passage(example._replace(passage=record.context, answer="", answer_start=0), random).passage
-    return without_answer(passage, restyled_question(record.questions[0].text, random))
+    example = restyled_passage(example._replace(passage=record.context, answer="", answer_start=0), pool, random)
+    return without_answer(example.passage, restyled_question(record.questions[0].text, random))
 
 
 def wrong_paragraph(example: Example, pool: Pool, random: Random) -> Record | None:
@@ -66,11 +65,16 @@ def _content_words(question: str) -> list[str]:
 def _not_listed(example: Example, pool: Pool, random: Random) -> Record | None:
     """A form that lacks the field, or a passage that is asked for an address or the like."""
     if random.random() < 0.6:
-        form = as_form(example, pool, random, has_answer=False)
-        return without_answer(form.passage, form.question) if form else None
-    question = question_for_value(random)
-    is_mentioned = question.rstrip("?").split()[-1].lower() in example.passage.lower()
-    return None if is_mentioned else without_answer(example.passage, question)
+        made = as_form(example, pool, random, has_answer=False)
+    else:
+        made = lacking_value(own_sentence(example) if random.random() < 0.6 else example, pool, random)
+    return without_answer(made.passage, made.question) if made else None
+
+
+def _cut(example: Example, pool: Pool, random: Random) -> Record | None:
+    """The question's own paragraph, without the answer's sentence."""
+    rest = example.passage.replace(own_sentence(example).passage, "").replace("  ", " ").strip()
+    return without_answer(rest, example.question) if rest and example.answer.lower() not in rest.lower() else None
 
 
 def _swapped(example: Example, pool: Pool, random: Random) -> Record | None:
