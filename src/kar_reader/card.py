@@ -19,10 +19,11 @@ from kar_reader.data.subwords import EncoderConfig
 from kar_reader.data.vectors import Vectors, load_vectors
 from kar_reader.decoding.calibration import Calibration
 from wnenrich import InputError, Settings
-from wnenrich.toolkit import Array, PathLike, write_whole
+from wnenrich.toolkit import Array, PathLike, check_format, write_whole
 
 FORMAT = 2
 MODEL_FILE = "model.safetensors"
+HELD_OUT_FILE = "held-out.jsonl"
 
 Weights = dict[str, Array]
 
@@ -46,15 +47,17 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     def inputs(self) -> Inputs:
         return msgspec.convert(self.config, Inputs)
 
-    def dev_set(self, reading: Mapping[str, Any] | None) -> tuple[str | None, dict[str, Any]]:
-        """The run's own dev file, and how to read it: as the run did, unless `reading` says otherwise."""
-        recorded = {} if self.notes.get("held_out") else self.notes.get("reading", {})
-        return self.notes.get("dev_file"), chosen_options(reading) or recorded
+    def dev_set(self, folder: Path, reading: Mapping[str, Any] | None) -> tuple[PathLike | None, dict[str, Any]]:
+        """The dev file of the run in `folder`, and how to read it: as the run did, unless `reading` says otherwise."""
+        if self.notes.get("held_out"):
+            return folder / HELD_OUT_FILE, {}
+        return self.notes.get("dev_file"), chosen_options(reading) or self.notes.get("reading", {})
 
     def annotating(self, spacy: PathLike | None = None, wordnet: PathLike | None = None) -> Annotating:
         """`spacy` and `wordnet` say where those are, if they have moved."""
         moved = {name: str(place) for name, place in {"spacy": spacy, "wordnet": wordnet}.items() if place}
-        return Annotating(Settings.from_dict(self.settings), self.config["window"], self.sources | moved)
+        takes_stored = self.config["model"] != "pretrained"
+        return Annotating(Settings.from_dict(self.settings), self.config["window"], self.sources | moved, takes_stored)
 
     def vectors(self, moved: PathLike | None = None) -> Vectors | None:
         if self.vectors_digest is None:
@@ -90,18 +93,13 @@ def save_checkpoint(path: Path, weights: Weights, card: Card) -> None:
         file.write(save(weights, metadata))
 
 
-def check_format(path: Path, found: int) -> None:
-    if found > FORMAT:
-        raise InputError(f"{path} has format {found}, but this release reads {FORMAT}. Upgrade wnenrich.")
-
-
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise InputError(f"There is no checkpoint at {path}. Name a folder that `kar_reader train` has saved to.")
     try:
         with safe_open(path, "numpy") as file:
-            check_format(path, int(file.metadata()["format"]))
+            check_format(path, int(file.metadata()["format"]), FORMAT)
             yield file
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or is not a kar_reader checkpoint ({error}). Copy it again.") from None

@@ -149,7 +149,7 @@ def predict(
     output = predictions_output(out, source, [*(runs or ()), *(documents or ())], force)
     options: dict[str, Any] = {"device": device, "vectors": vectors, "spacy": spacy, "wordnet": wordnet}
     readers = [kar_reader.Reader.load(run, batch_size=batch_size, **options) for run in runs or [None]]  # type: ignore[list-item]
-    searched = kar_reader.Documents(documents, index=index) if documents else None
+    searched = kar_reader.Documents(documents, index=index, encoding=reading["encoding"]) if documents else None
     with progress_bar("Answering") as progress:
         answers = kar_reader.Ensemble(readers).predict(
             source,
@@ -283,7 +283,9 @@ def sweep(
 ) -> None:
     """Train every variant with every seed, going on from where it stopped, and compare them."""
     comparison, sweeps = (require(f"kar_reader.experiments.{name}", "reader") for name in ("comparison", "sweep"))
-    files = {"dev": dev} | {name: path for name, path in _assignments(tests, "--test").items() if name != "dev"}
+    if "dev" in (further := _assignments(tests, "--test")):
+        raise SettingsError("The name dev is that of --dev. Give this --test another.")
+    files = {"dev": dev} | further
     planned, outputs = sweeps.Grid.read(grid), comparison.comparison_files(out, force)
     if results := sweeps.run_sweep(planned, data, files, out, reading, device=device, spacy=spacy, wordnet=wordnet):
         say(comparison.write_comparison(results, outputs).rstrip())

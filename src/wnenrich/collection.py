@@ -11,10 +11,10 @@ from wnenrich.annotator import Annotator
 from wnenrich.formats.containers import LAYOUTS, is_saved_dataset, split_name, unzipped_size
 from wnenrich.formats.report import Report
 from wnenrich.settings import BUILTIN, Settings
-from wnenrich.store.folders import annotated_under, has_links, name_skipped, source_of, warn_of_doubles
+from wnenrich.store.folders import annotated_under, has_links, source_of, warn_of_doubles
 from wnenrich.store.targets import check_default_target, default_target
 from wnenrich.toolkit.errors import Error, InputError, require
-from wnenrich.toolkit.files import STANDARD_STREAM, PathLike, files_under, remove_leftovers
+from wnenrich.toolkit.files import STANDARD_STREAM, PathLike, files_under, name_skipped, remove_leftovers
 from wnenrich.toolkit.outputs import make_folder
 from wnenrich.toolkit.threads import ordered_map
 from wnenrich.writing import Progress

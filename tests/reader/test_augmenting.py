@@ -25,7 +25,7 @@ VALUE = re.compile(r"\S+@\S+|https?://\S+|\S+\.(txt|py|json|pdf|md)|[v+]?\d[-.\d
 
 @pytest.fixture(scope="module")
 def pool():
-    passage = "Mara Quill built the first mill in 1871. The Straße was İ.e. long, and\nTarn Mills bought it."
+    passage = " Mara Quill built the first mill in 1871. The Straße was İ.e. long, and\nTarn Mills bought it."
     asked = {"When did Mara Quill build the first mill?": "1871", "Who bought it?": "Tarn Mills", "?": "Straße was"}
     more = Record(passage, [Question(text, None, [Answer(answer)]) for text, answer in asked.items()], "Mill")
     return Pool(ANNOTATING.examples(wnenrich.Corpus([*wnenrich.read_records(EXAMPLE), more])), ANNOTATING.wordnet)

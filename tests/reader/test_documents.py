@@ -65,6 +65,8 @@ def test_answers_have_their_file_line_and_offsets_from_any_thread(bundled, folde
             ["Needs:\n\none\n  more\n\na_b\n\n# pip *x*"],
         ),
         ("| Name | Age |\n|--|--|\n| Mara | 31 |\n| | 7 |", "markup", ["Name: Mara\n\nAge: 31", "Age: 7"]),
+        ("|Name|Age|Town|\n|-|-|-|\n|Mara||Esby|", "markup", ["Name: Mara\n\nTown: Esby"]),
+        ("<table><tr><th>Mara<th>Esby</table>", "html", ["Mara\n\nEsby"]),
         ("==== ===\nName Age\n==== ===\nMara 31\n==== ===", "markup", ["Name: Mara\n\nAge: 31"]),
         (
             "See `the site <https://a.org>`_ or :mod:`os` or __init__.py.",

@@ -39,6 +39,8 @@ def test_a_hugging_face_reader_gives_its_own_best_span_and_exports(tmp_path):
     exported = kar_reader.Reader.load(tmp_path)
     assert type(exported.backend).__name__ == "OnnxBackend"
     assert ((found := exported.answer(PASSAGE, QUESTION)).text, found.score) == expected
+    wnenrich.annotate_file(EXAMPLE, tmp_path / "otters.parquet")
+    assert exported.predict(tmp_path / "otters.parquet") == exported.predict(EXAMPLE)
     assert len(kar_reader.Ensemble([exported, kar_reader.Reader.load()]).predict(EXAMPLE)) == 6
 
 

@@ -17,7 +17,7 @@ from helpers import EXAMPLE, assert_refused, command
 from kar_reader.card import load_checkpoint
 from kar_reader.training import losses, schedule
 from kar_reader.training.abstaining import best_threshold
-from kar_reader.training.run_folder import RunFolder
+from kar_reader.training.run_folder import RunFolder, TrainingState
 
 
 def state_of(run):
@@ -72,8 +72,20 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, task):
 def test_a_time_budget_stops_a_run_that_can_go_on(tmp_path, task, run, caplog):
     assert kar_reader.train(out=tmp_path, **task, minutes=1e-9)["step"] == 1
     assert "after 0.20 of 8 epochs, before the schedule's end" in caplog.text
+    assert kar_reader.train(task["train"], task["dev"], tmp_path, resume=True)["step"] == 1
+    assert len((tmp_path / "metrics.jsonl").read_text().splitlines()) == 1
     kar_reader.train(task["train"], task["dev"], tmp_path, resume=True, minutes=60)
     assert_close(state_of(tmp_path), state_of(run), rtol=0, atol=0)
+
+
+def test_a_pause_uses_up_no_patience():
+    history = [{"step": step, "dev": {"f1": f1}} for step, f1 in [(5, 60), (7, 50), (8, 70), (10, 55)]]
+    assert TrainingState("", history=history).since_best_at(5) == 1
+
+
+def test_a_run_that_has_moved_keeps_its_held_out_questions(tmp_path, task):
+    kar_reader.train(out=tmp_path / "run", **task | {"dev": None, "epochs": 1})
+    assert "torch" in kar_reader.export((tmp_path / "run").rename(tmp_path / "moved"))["f1"]
 
 
 def test_two_processes_train_as_one(tmp_path, task):

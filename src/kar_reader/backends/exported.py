@@ -11,10 +11,10 @@ import msgspec
 import onnxruntime
 
 from kar_reader.backends.base import MOST_WORKERS
-from kar_reader.card import FORMAT, MODEL_FILE, Card, check_format, stored_checksum
+from kar_reader.card import FORMAT, MODEL_FILE, Card, stored_checksum
 from kar_reader.data.batch import Batch, exact_size
 from wnenrich import InputError
-from wnenrich.toolkit import Array, available_cores, ordered_map
+from wnenrich.toolkit import Array, available_cores, check_format, ordered_map
 
 GRAPH_FILE = "model.onnx"
 MANIFEST_FILE = "export.json"
@@ -40,7 +40,7 @@ def read_export(folder: Path, weights: str | None = None) -> tuple[Manifest, byt
         return None
     try:
         values = json.loads(path.read_bytes())
-        check_format(path, values["format"])
+        check_format(path, values["format"], FORMAT)
         manifest, graph = msgspec.convert(values, Manifest), (folder / GRAPH_FILE).read_bytes()
         if zlib.crc32(graph) != manifest.graph_crc:
             raise ValueError(f"the checksum of {GRAPH_FILE} is wrong")

@@ -13,9 +13,15 @@ from wnenrich.toolkit import PathLike
 
 
 class Annotating:
-    """`places` says where the settings' spaCy pipeline and WordNet index are, if they are not built in."""
+    """`places` says where the settings' spaCy pipeline and WordNet index are, if they are not built in.
 
-    def __init__(self, settings: Settings, window: int, places: Mapping[str, str | None]) -> None:
+    `takes_stored` is False for a model that was trained on no annotated file, so that none has its settings.
+    """
+
+    def __init__(
+        self, settings: Settings, window: int, places: Mapping[str, str | None], takes_stored: bool = True
+    ) -> None:
+        self._takes_stored = takes_stored
         self.settings, self.places, self._window = settings, {"spacy": None, "wordnet": None, **places}, window
 
     @cached_property
@@ -33,7 +39,11 @@ class Annotating:
 
     def can_use_links(self, path: PathLike) -> bool:
         """Whether it is annotated under our rule. If it is under the other, its text is annotated again."""
-        return wnenrich.is_annotated(path) and wnenrich.read_settings(path).rule == self.settings.rule
+        return (
+            self._takes_stored
+            and wnenrich.is_annotated(path)
+            and wnenrich.read_settings(path).rule == self.settings.rule
+        )
 
     def stored(self, path: PathLike) -> Iterator[Annotations]:
         """The chunks of an annotated file or folder, if its links are the ones needed."""

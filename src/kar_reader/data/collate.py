@@ -35,7 +35,7 @@ class Collator:
 
     def __call__(self, windows: Windows, share_passages: bool = False) -> Batch:
         examples = self.examples
-        begins = examples.offsets[examples.passages[windows.examples]] + windows.starts
+        begins = windows.begins(examples)
         asked = examples.questions[windows.examples]
         passage_rows = self._rows(begins, windows.lengths)
         question_rows = self._rows(examples.offsets[asked], examples.lengths(asked))

@@ -20,5 +20,6 @@ def controlled(links: RowLinks, control: str, side: Rows, passages: Rows, lower_
         return links.take(identical)
     # A hash of the link, so that it points to the same place in any batch.
     sizes = passages.lengths[links.rows]
-    scrambled = ((links.sources % side.width * 7919 + links.positions) * 1009 + sizes) * 2654435761 >> 13
+    key = (links.sources % side.width * 7919 + links.positions) * 1009 + sizes
+    scrambled = key * 2654435761 >> 13  # Knuth's multiplicative hash.
     return links._replace(positions=np.where(identical, links.positions, scrambled % sizes))

@@ -38,6 +38,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.asked)
 
+    @property
+    def passage_texts(self) -> list[str]:
+        return [self.texts[text] for text in self.passages]
+
     def lengths(self, texts: Array) -> Array:
         return self.offsets[texts + 1] - self.offsets[texts]
 

@@ -28,7 +28,7 @@ class Questions(NamedTuple):
     @classmethod
     def of_examples(cls, examples: Examples) -> "Questions":
         check_lengths(examples.asked)
-        ids, passages = [str(q.id) for q in examples.asked], [examples.texts[text] for text in examples.passages]
+        ids, passages = [str(q.id) for q in examples.asked], examples.passage_texts
         return cls(ids, passages, examples, np.arange(len(ids)), np.zeros(len(ids), int))
 
     @classmethod

@@ -21,7 +21,7 @@ def read_corpus(path: PathLike, reading: Mapping[str, Any]) -> Corpus:
 
 
 def note_unused_columns(path: PathLike, reading: Mapping[str, Any]) -> None:
-    if any((reading.get("columns") or {}).values()):
+    if "columns" in chosen_options(reading):
         logging.getLogger("kar_reader").warning(
             f"{path} is annotated already, so the named columns do not apply to it."
         )

@@ -38,7 +38,7 @@ def subword_counts(encoder: EncoderConfig, examples: Examples, windows: Windows)
     """About how many subwords each window's row has."""
     encodings = encoder.loaded_tokenizer.encode_batch_fast(examples.words, add_special_tokens=False)
     before = offsets_of(np.array(list(map(len, encodings)), np.int32)[examples.tokens["words"]])
-    begins = examples.offsets[examples.passages[windows.examples]] + windows.starts
+    begins = windows.begins(examples)
     questions = np.diff(before[examples.offsets])[examples.questions[windows.examples]]
     return np.minimum(
         before[begins + windows.lengths] - before[begins] + questions + _SPECIAL_TOKENS, encoder.positions

@@ -30,6 +30,10 @@ class Windows(NamedTuple):
     def take(self, rows: Array) -> "Windows":
         return Windows(*(column[rows] for column in self))
 
+    def begins(self, examples: Examples) -> Array:
+        """Where each starts among all the examples' tokens."""
+        return examples.offsets[examples.passages[self.examples]] + self.starts
+
     @classmethod
     def of(cls, rows: Sequence[tuple[int, ...]]) -> "Windows":
         return cls(*np.array(rows, np.int64).reshape(-1, len(cls._fields)).T)

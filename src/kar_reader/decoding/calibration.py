@@ -33,8 +33,10 @@ def none_features(null_odds: float) -> tuple[float, ...]:
 def mean_calibration(members: list[Calibration | None]) -> Calibration | None:
     """For an ensemble, if all its members have one."""
     known = [member for member in members if member is not None]
-    if len(known) < len(members) or len(known) == 1:
-        return known[0] if len(known) == len(members) else None
+    if len(known) < len(members):
+        return None
+    if len(known) == 1:  # The usual case, and each answer would pay for NumPy.
+        return known[0]
     return Calibration(*(tuple(np.mean(weights, axis=0).tolist()) for weights in zip(*known, strict=True)))
 
 

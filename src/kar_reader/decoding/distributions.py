@@ -29,7 +29,7 @@ class Distributions(NamedTuple):
 def distributions_of(logits: Array, questions: Questions, windows: Windows, abstains: bool) -> Distributions:
     """`logits`, (2, tokens), has those of each window in turn."""
     examples = questions.examples
-    tokens = ranges(examples.offsets[examples.passages[windows.examples]] + windows.starts, windows.lengths)
+    tokens = ranges(windows.begins(examples), windows.lengths)
     window_owners = questions.owners[windows.examples]
     owners = window_owners.repeat(windows.lengths)
     shifts = questions.shifts[windows.examples].repeat(windows.lengths)

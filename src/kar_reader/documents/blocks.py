@@ -27,7 +27,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+(?:\[[ xX]\] )?")
 _TABLE_RULE = re.compile(r"\s*[|+]?(?:\s*:?[-=]+:?\s*[|+])+(?:\s*:?[-=]+:?)?\s*")
 _COLUMN_RULE = re.compile(r"\s*=+(?: +=+)+\s*")
-_CELL = re.compile(r"(?:\\\||[^|\r\n])+")
+_CELL = re.compile(r"(?:\\\||[^|\r\n])+|(?<=\|)(?<!\\\|)(?=\|)")  # Two pipes together hold an empty one.
 # A link's definition, a directive's first line, or an option under one.
 _NOT_TEXT = re.compile(r"\s*(?:\[[^\]^]+\]:\s+\S+.*|\.\. (?:(?:code|code-block)::.*|[\w-]+::)|\s:[\w-]+:(?: \S*)?)")
 # A target, a substitution or an image, with all that is indented under it.

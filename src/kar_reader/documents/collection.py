@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
-from kar_reader.documents.files import Source, digest_of, find_sources, name_skipped, read_documents
+from kar_reader.documents.files import Source, digest_of, find_sources, read_documents
 from kar_reader.documents.index import PassageIndex
 from wnenrich import InputError
-from wnenrich.toolkit import FileKind, Output, PathLike
+from wnenrich.toolkit import FileKind, Output, PathLike, name_skipped
+
+_log = logging.getLogger("kar_reader")
 
 
 class Documents:
@@ -24,7 +26,9 @@ class Documents:
         paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         sources, unknown = find_sources(paths, index)
         self.passages, skipped = _built(sources, encoding) if index is None else _kept(sources, encoding, index)
-        name_skipped(unknown, skipped)
+        name_skipped(unknown, "files of other kinds", _log.name)
+        for reason in skipped:
+            _log.warning(f"Skipped: {reason}")
         if not len(self.passages):
             raise InputError(f"There is no text to ask in {', '.join(map(str, paths)) or 'no files'}.")
 
@@ -51,7 +55,7 @@ def _kept(sources: list[Source], encoding: str, index: PathLike) -> tuple[Passag
         passages, notes = PassageIndex.unpacked(output.path)
         if notes["digest"] == digest:
             return passages, notes["skipped"]
-        logging.getLogger("kar_reader").warning(f"The files have changed, so {index} is built again.")
+        _log.warning(f"The files have changed, so {index} is built again.")
     passages, skipped = _built(sources, encoding)
     if len(passages):
         output.write(passages.packed({"digest": digest, "skipped": skipped}))

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import logging
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,8 +16,6 @@ MAX_BYTES = 500_000_000
 # By a file's ending. Those with none are such as LICENSE and README.
 FORMATS = {"": "text", ".txt": "text", ".text": "text", ".md": "markup", ".markdown": "markup", ".rst": "markup"}
 FORMATS |= {".html": "html", ".htm": "html", ".pdf": "pdf"}
-_MOST_NAMED = 20
-_log = logging.getLogger("kar_reader")
 
 
 class Document(NamedTuple):
@@ -90,14 +87,6 @@ def read_documents(sources: list[Source], encoding: str) -> tuple[list[Document]
                 raise
             skipped.append(str(error))
     return documents, skipped
-
-
-def name_skipped(unknown: list[Path], reasons: list[str]) -> None:
-    if unknown:
-        more = f" and {len(unknown) - _MOST_NAMED:,} more" * (len(unknown) > _MOST_NAMED)
-        _log.warning(f"Skipped files of other kinds: {', '.join(map(str, unknown[:_MOST_NAMED]))}{more}")
-    for reason in reasons:
-        _log.warning(f"Skipped: {reason}")
 
 
 def _read(source: Source, encoding: str) -> Document:

@@ -44,7 +44,8 @@ class _Parser(HTMLParser):
         self._tag = tag if tag in _KINDS or self._tag != "li" else "li"
         if tag in ("tr", "table"):
             self.end_row()
-            self._cells, self._is_header = [] if tag == "tr" else None, True
+            self._cells = [] if tag == "tr" else None
+            self._is_header = True
         elif tag in ("td", "th") and self._cells is not None:
             self._cells.append((self._offset(), self._offset()))
             self._is_header &= tag == "th"

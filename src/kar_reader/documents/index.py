@@ -18,6 +18,7 @@ from kar_reader.documents.files import Document
 from kar_reader.documents.passages import Piece, passages_of
 from kar_reader.documents.rendering import Rendered, plain_text
 from wnenrich import STOP_WORDS, InputError
+from wnenrich.toolkit import check_format
 
 FORMAT = 1
 _WORD = re.compile(r"[^\W_]+")
@@ -126,10 +127,7 @@ class PassageIndex:
             with np.load(path) as stored:
                 arrays = dict(stored)
             notes = json.loads(arrays.pop("passage_index").tobytes())
-            if notes["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {notes['format']}, but this release reads {FORMAT}. Upgrade wnenrich."
-                )
+            check_format(path, notes["format"], FORMAT)
             return cls([Document(*document) for document in notes["documents"]], arrays, notes["terms"]), notes
         except (
             OSError,

@@ -38,7 +38,7 @@ def passages_of(document: Document) -> Iterator[list[Piece]]:
     body: list[Piece] = []
     context: list[Piece] = []
     is_heading_read = True
-    for block in (part for whole in document.blocks() for part in _cut(whole, document.text)):
+    for block in (part for whole in _without_lone_headers(document.blocks()) for part in _cut(whole, document.text)):
         size = sum(piece.end - piece.start for piece in body)
         joins = size < _SHORT or (block.kind != PARAGRAPH and size < _FULL)
         if body and (
@@ -67,6 +67,13 @@ def passages_of(document: Document) -> Iterator[list[Piece]]:
             lead = [_last_sentence(block, document.text)] if document.text[block.end - 1] == ":" else []
     if body or not is_heading_read:
         yield context + body if body else [Piece.of(headings[-1], PROSE)]
+
+
+def _without_lone_headers(blocks: list[Block]) -> Iterator[Block]:
+    """A header is read only as the labels of its rows, so one that has none must be a row itself."""
+    for block, following in zip_longest(blocks, blocks[1:]):
+        is_lone = block.kind == HEADER_ROW and (following is None or following.kind != ROW)
+        yield block._replace(kind=ROW) if is_lone else block
 
 
 def _cells(row: Block, header: Block | None) -> list[Piece]:

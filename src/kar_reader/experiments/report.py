@@ -49,7 +49,8 @@ def report(
     # Through torch, since an export does not give the similarity matrix.
     readers = {name: Reader.load(folder, exported=False, **options) for name, folder in folders.items()}
     if dev is None:
-        dev, reading = next(iter(readers.values())).card.dev_set(reading)
+        first = next(iter(folders))
+        dev, reading = readers[first].card.dev_set(folders[first], reading)
     if not dev or not Path(dev).exists():
         raise InputError(f"Cannot find the questions to report on ({dev or 'none recorded'}). Name them with --dev.")
 
@@ -75,7 +76,7 @@ def _section(
     gold = {key: [answer.text for answer in examples.asked[row].answers or ()] for key, row in rows.items()}
     passages = {key: examples.texts[examples.passages[row]] for key, row in rows.items()}
     pairs = [(passages[key], examples.asked[row].text) for key, row in rows.items()]
-    answers = dict(zip(rows, reader.answer_all(pairs), strict=True))
+    answers = dict(zip(rows, reader.answer_all(pairs, always_answer=all(gold.values())), strict=True))
     scores = metrics.score_each(gold, {key: answer.text for key, answer in answers.items()})
 
     def described(key: str) -> dict[str, Any]:
@@ -85,7 +86,8 @@ def _section(
     lengths = examples.lengths(examples.passages)
     readable = [key for key, row in rows.items() if lengths[row] and examples.lengths(examples.questions[row])]
     near_forty_tokens = sorted(readable, key=lambda key: abs(lengths[rows[key]] - 40))
-    shown = [key for key in ids or near_forty_tokens[:: len(readable) // 50 + 1][:_EXAMPLES] if key in readable]
+    stride = len(readable) // 50 + 1  # So that they are not all of one passage.
+    shown = [key for key in ids if key in readable] if ids else near_forty_tokens[::stride][:_EXAMPLES]
     worst = sorted((key for key in gold if scores[key][1] < 1), key=lambda key: (scores[key][1], -answers[key].score))
     return {
         "name": name,

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from kar_reader import metrics
+from kar_reader.data.repairs import chosen_options
 from kar_reader.models import configure
 from kar_reader.reader import Reader
 from kar_reader.settings import read_toml
@@ -125,7 +126,7 @@ def _digest(source: PathLike, reading: Mapping[str, Any]) -> str:
         raise InputError("A sweep reads its files many times, so none can be standard input. Save it to a file.")
     path = Path(source)
     files = annotated_files(path) if is_annotated(path) else files_under(path) if path.is_dir() else [path]
-    named = sorted((field, name) for field, name in (reading.get("columns") or {}).items() if name)
+    named = sorted(chosen_options(reading).get("columns", {}).items())
     digest = hashlib.sha256(repr(named).encode())
     try:
         for each in files:

@@ -9,7 +9,6 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from kar_reader.data.batch import Subwords
 from kar_reader.data.hub import model_file, revision_of
 from kar_reader.data.subwords import EncoderConfig
 from wnenrich import InputError, require
@@ -65,8 +64,8 @@ def empty_network(encoder: EncoderConfig, dropout: float, answers: bool = False)
     return _adapted(_auto_class(config, answers).from_config(config, **_OPTIONS), dropout).train()
 
 
-def token_types(network: Any, subwords: Subwords) -> dict[str, Tensor]:
-    return {"token_type_ids": subwords.types} if getattr(network.config, "type_vocab_size", 0) > 1 else {}
+def token_types(network: Any, types: Any) -> dict[str, Tensor]:
+    return {"token_type_ids": types} if getattr(network.config, "type_vocab_size", 0) > 1 else {}
 
 
 def _auto_class(config: Any, answers: bool) -> Any:

@@ -61,7 +61,7 @@ class KarEncoder(nn.Module):
         if self.features is not None:
             features = functional.pad(torch.cat([batch.passage.features, batch.question.features], 1), (0, 0, 0, 1))
             inputs = inputs + _at(features, subwords.owners) @ self.features * self.INPUT_GAIN
-        types = token_types(self.network, subwords)
+        types = token_types(self.network, subwords.types)
         return self.network(inputs_embeds=inputs, attention_mask=self.attention_bias(batch), **types).last_hidden_state
 
     def attention_bias(self, batch: Batch) -> Tensor:

@@ -38,7 +38,7 @@ class PretrainedReader(nn.Module):
         subwords, n = batch.subwords, batch.passage.mask.shape[1]
         assert subwords is not None
         found = self.network(
-            input_ids=subwords.ids, attention_mask=subwords.mask, **token_types(self.network, subwords)
+            input_ids=subwords.ids, attention_mask=subwords.mask, **token_types(self.network, subwords.types)
         )
         start, end = precise(found.start_logits), precise(found.end_logits)
         first, last = subwords.edges[:, :n, 0], subwords.edges[:, :n, 1]
@@ -70,8 +70,7 @@ def _abstains(found: Pretrained) -> bool:
     votes = 0
     for texts in _UNANSWERABLE:
         encoding = found.config.loaded_tokenizer.encode(*texts)
-        types = {"token_type_ids": torch.tensor([encoding.type_ids])}
-        has_types = getattr(found.network.config, "type_vocab_size", 0) > 1
-        output = found.network.eval()(input_ids=torch.tensor([encoding.ids]), **types if has_types else {})
+        types = token_types(found.network, torch.tensor([encoding.type_ids]))
+        output = found.network.eval()(input_ids=torch.tensor([encoding.ids]), **types)
         votes += int(output.start_logits.argmax() == 0 and output.end_logits.argmax() == 0)
     return 2 * votes > len(_UNANSWERABLE)

@@ -20,9 +20,10 @@ from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.pieces import TABLE_FILE, PieceVectors
 from kar_reader.data.questions import Questions
+from kar_reader.data.vectors import BUNDLED
 from kar_reader.data.windows import reading_windows
 from kar_reader.pretrained import export_folder, is_pretrained, weights_stamp
-from kar_reader.reader import Reader
+from kar_reader.reader import Reader, run_folder
 from kar_reader.training.splits import labelled
 from kar_reader.training.tracing import quantised, trace
 from kar_reader.training.validation import Validation
@@ -59,13 +60,15 @@ def export(
     """
     if precision not in ("auto", *_FORMS):
         raise SettingsError(f"precision must be auto, int8 or float32, not {precision!r}.")
+    if run_folder(run) == BUNDLED:
+        raise SettingsError("The bundled reader is exported already. Name a run folder or a Hugging Face model.")
     if is_pretrained(Path(run)):
         folder, checksum = export_folder(str(run)), weights_stamp(str(run))
     else:
         folder, checksum = Path(run), stored_checksum(Path(run, MODEL_FILE))
     reader = Reader.load(run, device="cpu", precision="float32", **places)
     if dev is None:
-        dev, reading = reader.card.dev_set(reading)
+        dev, reading = reader.card.dev_set(folder, reading)
         dev = dev if dev and Path(dev).exists() else None
     examples = labelled(reader.annotating.read(dev, reading or {})) if dev and precision == "auto" else None
     exact = _checked_graph(reader)

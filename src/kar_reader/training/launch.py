@@ -18,7 +18,7 @@ from kar_reader.training.epochs import Epochs, TrainingSet
 from kar_reader.training.evaluation import Evaluator
 from kar_reader.training.fingerprints import check_same_data, fingerprint
 from kar_reader.training.loop import Loop
-from kar_reader.training.run_folder import HELD_OUT_FILE, RunFolder, TrainingState
+from kar_reader.training.run_folder import RunFolder, TrainingState
 from kar_reader.training.splits import hold_out, labelled, sample_passages
 from kar_reader.training.start import Start
 from kar_reader.training.teacher import soft_targets
@@ -68,10 +68,7 @@ def train(
         examples, dev_examples = _read(train, dev, annotating, training, reading)
         data = TrainingSet(examples, training, str(train))
         config, card, lexicon, model = assemble(start, data, annotating)
-        card.notes.update(
-            dev_file=absolute_if_path(dev) or str(folder.path.absolute() / HELD_OUT_FILE), held_out=dev is None
-        )
-        card.notes["reading"] = reading
+        card.notes.update(dev_file=absolute_if_path(dev), held_out=dev is None, reading=reading)
         if start.card and start.card.threshold is not None and card.threshold is None:
             _log.warning(f"{train} has no unanswerable questions, so the new reader will never abstain.")
 

@@ -38,8 +38,11 @@ class Loop:
         corners = state.cycle or schedule.cycle(total)
         # A run of one epoch is scored at each quarter, so that it has a curve.
         interval = settings.evaluate_every or (self._epochs.steps if settings.epochs > 1 else -(-total // 4))
+        if 0 < state.step < total and self._is_out_of_time():
+            _log.warning(self._pause_notice())
+            return
         for epoch, rows in self._epochs.batches(state.step):
-            if state.step % interval == 0 and world.broadcast(0 < settings.patience <= state.since_best):
+            if state.step % interval == 0 and world.broadcast(0 < settings.patience <= state.since_best_at(interval)):
                 _log.info(f"Stopping: dev F1 has not risen in {settings.patience} evaluations.")
                 break
             factor = schedule.rate_factor(settings.schedule, corners, state.step)
@@ -48,7 +51,7 @@ class Loop:
             state.step += 1
             if progress:
                 progress(state.step, total)
-            out_of_time = settings.minutes is not None and world.broadcast(self._seconds() >= 60 * settings.minutes)
+            out_of_time = self._is_out_of_time()
             if out_of_time or state.step % interval == 0 or state.step == total:
                 self.evaluate()
             elif state.step % settings.save_every == 0:
@@ -87,6 +90,10 @@ class Loop:
 
     def _seconds(self) -> float:
         return time.monotonic() - self._began
+
+    def _is_out_of_time(self) -> bool:
+        minutes = self._settings.minutes
+        return minutes is not None and self._world.broadcast(self._seconds() >= 60 * minutes)
 
     def _pause_notice(self) -> str:
         fitted = self._state.step / self._epochs.steps

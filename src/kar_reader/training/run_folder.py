@@ -10,7 +10,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from kar_reader.backends.exported import GRAPH_FILE, MANIFEST_FILE
-from kar_reader.card import MODEL_FILE, Card, Weights, load_checkpoint, save_checkpoint
+from kar_reader.card import HELD_OUT_FILE, MODEL_FILE, Card, Weights, load_checkpoint, save_checkpoint
 from kar_reader.data.examples import Examples
 from wnenrich import Error, InputError
 from wnenrich.toolkit import write_whole
@@ -18,7 +18,6 @@ from wnenrich.toolkit import write_whole
 STATE_FILE = "state.safetensors"
 METRICS_FILE = "metrics.jsonl"
 TEACHER_FILE = "teacher.npz"
-HELD_OUT_FILE = "held-out.jsonl"
 PREDICTIONS_FILE = "dev-predictions.json"
 
 
@@ -38,7 +37,11 @@ class TrainingState(msgspec.Struct):
 
     @property
     def since_best(self) -> int:
-        scores = [entry["dev"]["f1"] for entry in self.history]
+        return self.since_best_at(1)
+
+    def since_best_at(self, interval: int) -> int:
+        """Among the evaluations at every `interval` steps, which leaves out those of pauses."""
+        scores = [entry["dev"]["f1"] for entry in self.history if entry["step"] % interval == 0]
         return len(scores) - 1 - scores.index(max(scores)) if scores else 0
 
 

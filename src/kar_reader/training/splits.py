@@ -13,7 +13,7 @@ _FEWEST_ARTICLES = 20
 
 def sample_passages(examples: Examples, fraction: float) -> Examples:
     """The questions of a share of the passages: the same for every seed, and a subset of any larger share."""
-    return examples.take(np.flatnonzero(_share([examples.texts[text] for text in examples.passages], fraction, 0)))
+    return examples.take(np.flatnonzero(_share(examples.passage_texts, fraction, 0)))
 
 
 def labelled(examples: Examples) -> Examples:
@@ -22,7 +22,7 @@ def labelled(examples: Examples) -> Examples:
 
 def hold_out(examples: Examples, share: float) -> tuple[Examples, Examples]:
     """Those to train on, and a share of the passages. Where there are enough titles, whole articles are held out."""
-    passages = [examples.texts[text] for text in examples.passages]
+    passages = examples.passage_texts
     titles = [examples.titles[text] for text in examples.passages]
     held = _share(titles if all(titles) and len(set(titles)) >= _FEWEST_ARTICLES else passages, share, 1)
     if held.all():

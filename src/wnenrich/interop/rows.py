@@ -17,7 +17,7 @@ def texts_of(row: Mapping[str, Any]) -> tuple[Text, Text]:
     names = [key.removesuffix("_z") for key in row if key.endswith("_z") and f"{key[:-2]}_hops" in row]
     if len(names) not in (1, 2):
         raise InputError(f"This row has links for {len(names)} texts. Pass a row that one `LinkColumns` has added to.")
-    if names[0] == "question":
+    if names == ["question", "context"]:
         names.reverse()
     try:
         passage = _text(row, names[0])
@@ -40,10 +40,9 @@ def _text(row: Mapping[str, Any], name: str) -> Text:
             lists = [_listed(values) for values in row[f"{name}_{column}"]]
             values = np.array([value for values in lists for value in values], dtype)
             links[column] = Ragged(offsets_of([len(values) for values in lists]), values)
-    # Kernels do not check bounds.
-    if not starts.shape == ends.shape == (len(tokens),) == (len(links["z"]),) or any(
-        column.values.ndim != 1 or not np.array_equal(column.offsets, links["z"].offsets) for column in links.values()
-    ):
+    sizes_agree = starts.shape == ends.shape == (len(tokens),) == (len(links["z"]),)
+    links_align = all(c.values.ndim == 1 and np.array_equal(c.offsets, links["z"].offsets) for c in links.values())
+    if not (sizes_agree and links_align):  # Kernels do not check bounds.
         raise ValueError
     text = str(row[name] or "") if name in row else spelled(tokens, starts.tolist())
     return Text(text, tokens, [], starts, ends, None, **links)

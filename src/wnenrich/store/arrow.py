@@ -14,7 +14,7 @@ from wnenrich.formats.records import Answer, Question, Record
 from wnenrich.formats.values import transposed
 from wnenrich.links.columns import LINK_COLUMNS, Links
 from wnenrich.store.pairs import Annotations
-from wnenrich.store.schema import ANSWER, kept_types
+from wnenrich.store.schema import ANSWER, kept_types, list_of
 from wnenrich.text.tokens import Tokens
 from wnenrich.toolkit.arrays import Array, offsets_of
 from wnenrich.toolkit.jit import kernel
@@ -71,7 +71,7 @@ def _spell(ids: Array, offsets: Array, spelling: Array, out: Array) -> None:
 
 
 def _lists(offsets: Array, values: pa.Array, present: Array | None = None) -> pa.Array:
-    kind = pa.list_(pa.field("element", values.type))
+    kind = list_of(values.type)
     return _array(kind, len(offsets) - 1, present, offsets, children=[values])
 
 
@@ -88,7 +88,7 @@ def _text_columns(annotations: Annotations) -> list[pa.Array]:
     ]
     if supersenses is not None:
         by_token.append(_spelled(["", *SUPERSENSES], supersenses + np.int32(1), supersenses >= 0))
-    no_heads = pa.nulls(len(tokens.offsets) - 1, pa.list_(pa.field("element", pa.int32())))
+    no_heads = pa.nulls(len(tokens.offsets) - 1, list_of(pa.int32()))
     return [no_heads if column is None else _lists(tokens.offsets, column) for column in by_token]
 
 

@@ -1,7 +1,6 @@
 """Which files of a folder are annotated, and whether any of them doubles another."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,11 +9,10 @@ import pyarrow.parquet as pq
 from wnenrich.formats.containers import is_saved_dataset, split_name
 from wnenrich.store.origin import Origin
 from wnenrich.store.schema import METADATA_KEY
-from wnenrich.toolkit.files import files_under
+from wnenrich.toolkit.files import files_under, name_skipped
 from wnenrich.toolkit.outputs import FileKind
 
 UNREADABLE = (pa.ArrowException, OSError, UnicodeError)
-_MOST_NAMED = 20
 _log = logging.getLogger("wnenrich")
 
 
@@ -61,12 +59,6 @@ def first_passage(path: Path) -> str | None:
             return next((batch[0][0].as_py() for batch in file.iter_batches(1, columns=["context"])), None)
     except (*UNREADABLE, IndexError):
         return None
-
-
-def name_skipped(paths: Sequence[Path], why: str) -> None:
-    if paths:
-        more = f" and {len(paths) - _MOST_NAMED:,} more" * (len(paths) > _MOST_NAMED)
-        _log.warning("Skipped %s: %s%s", why, ", ".join(map(str, paths[:_MOST_NAMED])), more)
 
 
 def name_unread(folder: Path, annotated: list[Path]) -> None:

@@ -10,24 +10,24 @@ import pyarrow as pa
 from wnenrich.formats.names import is_reserved
 from wnenrich.links.columns import LINK_COLUMNS
 from wnenrich.settings import Settings
-from wnenrich.toolkit.errors import InputError, SettingsError
+from wnenrich.toolkit.errors import InputError, SettingsError, check_format
 
 NEWEST_FORMAT = 2
 METADATA_KEY = b"wnenrich"
 
 
-def _list(item: pa.DataType) -> pa.DataType:
+def list_of(item: pa.DataType) -> pa.DataType:
     return pa.list_(pa.field("element", item))  # Parquet's name for it, so that a file reads back unchanged.
 
 
 _TEXT_COLUMNS = {
-    "tokens": _list(pa.string()),
-    "tags": _list(pa.string()),
-    "starts": _list(pa.int32()),
-    "ends": _list(pa.int32()),
-    "heads": _list(pa.int32()),
-    **{name: _list(_list(pa.from_numpy_dtype(dtype))) for name, dtype in LINK_COLUMNS.items()},
-    "supersenses": _list(pa.string()),
+    "tokens": list_of(pa.string()),
+    "tags": list_of(pa.string()),
+    "starts": list_of(pa.int32()),
+    "ends": list_of(pa.int32()),
+    "heads": list_of(pa.int32()),
+    **{name: list_of(list_of(pa.from_numpy_dtype(dtype))) for name, dtype in LINK_COLUMNS.items()},
+    "supersenses": list_of(pa.string()),
 }
 _GRADED_ONLY = ("kinds", "strengths", "supersenses")
 ANSWER = pa.struct(
@@ -64,7 +64,7 @@ def schema_with(settings: Settings, kept: Mapping[str, pa.DataType] | None = Non
             ("source_id", pa.string()),
             ("question", pa.string()),
             *((f"question_{name}", kind) for name, kind in columns),
-            ("answers", _list(ANSWER)),
+            ("answers", list_of(ANSWER)),
             *(kept or {}).items(),
         ]
     )
@@ -73,7 +73,7 @@ def schema_with(settings: Settings, kept: Mapping[str, pa.DataType] | None = Non
             ("title", pa.string()),
             ("context", pa.string()),
             *((f"context_{name}", kind) for name, kind in columns),
-            ("questions", _list(question)),
+            ("questions", list_of(question)),
         ]
     )
     values = {"format": 2 if settings.is_graded else 1, **settings.to_dict()}
@@ -93,13 +93,10 @@ def settings_of(schema: pa.Schema, name: str) -> Settings:
     damaged = InputError(f"The settings in {name} are damaged. Copy the file again, or annotate its source again.")
     try:
         values = json.loads(stored)
-        checksum, newer = values.pop("checksum", None), values["format"] > NEWEST_FORMAT
+        checksum = values.pop("checksum", None)
+        check_format(name, values["format"], NEWEST_FORMAT)
     except (ValueError, TypeError, KeyError, AttributeError):
         raise damaged from None
-    if newer:
-        raise InputError(
-            f"{name} has format {values['format']}, but this release reads up to {NEWEST_FORMAT}. Upgrade wnenrich."
-        )
     if checksum not in (None, _checksum(values)):
         raise damaged
     del values["format"]

@@ -26,3 +26,8 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise Error(f'This needs {error.name}. Add it with: pip install "wnenrich[{extra}]"') from error
+
+
+def check_format(name: object, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(f"{name} has format {found}, but this release reads up to {newest}. Upgrade wnenrich.")

@@ -1,9 +1,10 @@
-"""Writing a file so that its name never holds half of one."""
+"""Finding files, and writing one so that its name never holds half of it."""
 
+import logging
 import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +14,7 @@ from wnenrich.toolkit.errors import Error
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
 DATA = Path(__file__).parents[1] / "data"
+_MOST_NAMED = 20
 
 
 def absolute_if_path(source: PathLike | None) -> str | None:
@@ -38,6 +40,12 @@ def files_under(folder: Path) -> list[Path]:
 
     visit(folder)
     return sorted(found.values())
+
+
+def name_skipped(paths: Sequence[Path], why: str, logger: str = "wnenrich") -> None:
+    if paths:
+        more = f" and {len(paths) - _MOST_NAMED:,} more" * (len(paths) > _MOST_NAMED)
+        logging.getLogger(logger).warning("Skipped %s: %s%s", why, ", ".join(map(str, paths[:_MOST_NAMED])), more)
 
 
 def refuse_input(target: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from wnenrich.toolkit.arrays import Array, Ragged, offsets_of
-from wnenrich.toolkit.errors import InputError
+from wnenrich.toolkit.errors import InputError, check_format
 from wnenrich.toolkit.files import DATA, PathLike
 from wnenrich.toolkit.outputs import FileKind
 
@@ -58,8 +58,7 @@ class IndexFile:
             ) from error
         found = self._array("format")
         self.check(found.ndim == 0, "format")
-        if found > FORMAT:
-            raise InputError(f"{path} has index format {found}; this release reads {FORMAT}. Upgrade wnenrich.")
+        check_format(path, found.item(), FORMAT)
         with zipfile.ZipFile(io.BytesIO(self._bytes)) as archive:
             self.is_complete = any(f"{name}.npy" in archive.namelist() for name in _LATER_ARRAYS)
 

@@ -4,7 +4,7 @@ from random import Random
 
 from kar_reader.data.augment.pool import FUNCTION_WORDS, QUESTION_WORDS, Edit, Example, Pool, Token, applied
 from kar_reader.data.augment.swaps import noun_swap, swaps
-from kar_reader.data.sentences import sentence_around, sentence_ends
+from kar_reader.data.sentences import sentence_ends
 from wnenrich import Record
 
 _FORMS_OF_DO = ("do", "does", "did")
@@ -31,9 +31,7 @@ def _changes(tokens: list[Token], example: Example, pool: Pool, random: Random) 
 
 def _from_answers_sentence(example: Example, false_answer: str, pool: Pool, random: Random) -> str | None:
     """A near copy, with some of the words that it shares with the question changed."""
-    start, end = sentence_around(
-        example.passage, sentence_ends(example.passage), example.answer_start, example.answer_end
-    )
+    start, end = example.sentence
     shared = [
         token
         for token in pool.passage_tokens(example)

@@ -8,6 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from kar_reader.data.examples import TAGS, Examples
+from kar_reader.data.sentences import sentence_around, sentence_ends
 from wnenrich import STOP_WORDS, Answer, Question, Record, WordNet
 
 QUESTION_WORDS = frozenset(["what", "which", "who", "whom", "whose", "when", "where", "why", "how"])
@@ -36,6 +37,11 @@ class Example(NamedTuple):
     @property
     def answer_end(self) -> int:
         return self.answer_start + len(self.answer)
+
+    @property
+    def sentence(self) -> tuple[int, int]:
+        """Where the answer's starts and ends."""
+        return sentence_around(self.passage, sentence_ends(self.passage), self.answer_start, self.answer_end)
 
     def record(self) -> Record:
         return Record(self.passage, [Question(self.question, answers=[Answer(self.answer, self.answer_start)])])
@@ -76,7 +82,6 @@ class Pool:
         self._examples, self.wordnet = examples, wordnet
         self.all: list[Example] = []
         self.by_title: dict[str | None, list[Example]] = defaultdict(list)
-        self.by_passage: dict[str, list[Example]] = defaultdict(list)
         for row, (question, text) in enumerate(zip(examples.asked, examples.passages, strict=True)):
             placed = [answer for answer in question.answers or () if answer.first_token is not None]
             if placed and question.text.strip():
@@ -85,8 +90,8 @@ class Pool:
                 example = Example(
                     row, examples.texts[text], question.text, answer.strip(), start, examples.titles[text]
                 )
-                for group in (self.all, self.by_title[example.title], self.by_passage[example.passage]):
-                    group.append(example)
+                self.all.append(example)
+                self.by_title[example.title].append(example)
 
     def __len__(self) -> int:
         return len(self.all)
@@ -134,7 +139,13 @@ def _answer_types(example: Example) -> list[tuple[str, str]]:
     """From the narrowest to the widest: how the question asks, and how the answer looks."""
     words = example.question.lower().replace("?", " ").split()
     place = next((place for place, word in enumerate(words) if word in QUESTION_WORDS), 0)
-    answer = example.answer
-    shape = "year" if len(answer) == 4 and answer.isdigit() else "number" if any(map(str.isdigit, answer)) else ""
-    shape = (shape or ("name" if answer[0].isupper() else "words")) + "+" * (answer.count(" ") > 3)
+    shape = _shape_of(example.answer) + (", long" if example.answer.count(" ") > 3 else "")
     return [(" ".join(words[place : place + size]), shape) for size in (2, 1, 0)] + [("", "")]
+
+
+def _shape_of(answer: str) -> str:
+    if len(answer) == 4 and answer.isdigit():
+        return "year"
+    if any(map(str.isdigit, answer)):
+        return "number"
+    return "name" if answer[0].isupper() else "words"

@@ -7,7 +7,7 @@ from random import Random
 
 from kar_reader.data.augment.forms import as_form, with_decoys, with_value
 from kar_reader.data.augment.pool import FUNCTION_WORDS, QUESTION_WORDS, Edit, Example, Pool, Token, applied, names_in
-from kar_reader.data.sentences import sentence_around, sentence_ends
+from kar_reader.data.sentences import sentence_ends
 from wnenrich import Record
 
 
@@ -80,7 +80,7 @@ def _wrapped(example: Example, random: Random) -> Example:
 
 
 def _between_sentences(example: Example, gaps: list[str], random: Random) -> list[Edit]:
-    spaces = [end for end in sentence_ends(example.passage) if example.passage[end : end + 1] == " "]
+    spaces = [end for end in sentence_ends(example.passage)[1:] if example.passage[end : end + 1] == " "]
     return [
         (end, end + 1, random.choice(gaps)) for end in spaces if not example.answer_start <= end < example.answer_end
     ]
@@ -113,7 +113,5 @@ def _as_markdown(example: Example, random: Random) -> Example:
 
 
 def own_sentence(example: Example) -> Example:
-    start, end = sentence_around(
-        example.passage, sentence_ends(example.passage), example.answer_start, example.answer_end
-    )
+    start, end = example.sentence
     return example._replace(passage=example.passage[start:end], answer_start=example.answer_start - start)
