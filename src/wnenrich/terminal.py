@@ -105,8 +105,6 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
-    # With no thread of its own to refresh it, so that the process can still fork.
-    options: dict[str, Any] = {"transient": True, "auto_refresh": False, "redirect_stdout": sys.stdout.isatty()}
-    with Progress(*columns, console=Console(stderr=True), **options) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

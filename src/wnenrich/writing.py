@@ -1,23 +1,23 @@
 """Annotating one file into Parquet."""
 
-import gc
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wnenrich.formats.corpus import Corpus
 from wnenrich.formats.reading import Input
 from wnenrich.formats.report import Report
 from wnenrich.settings import BUILTIN
 from wnenrich.toolkit.files import PathLike, write_whole
 from wnenrich.toolkit.outputs import make_folder, names_folder
+from wnenrich.toolkit.threads import collector_paused
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from wnenrich.annotator import Annotator
+    from wnenrich.formats.corpus import Corpus
 
 Progress = Callable[[int, int], None]
 
@@ -47,14 +47,14 @@ class FileJob(NamedTuple):
 
             return self._write(Annotator(**options), read)
 
-    def _write(self, annotator: "Annotator", read: Callable[[], Corpus]) -> tuple[Path, Report]:
+    def _write(self, annotator: "Annotator", read: Callable[[], "Corpus"]) -> tuple[Path, Report]:
         from wnenrich.store.origin import Origin
         from wnenrich.store.parquet import row_group_encoder, write_row_groups
         from wnenrich.store.schema import schema_with
         from wnenrich.store.targets import checked_target
 
         path, report = checked_target(self.source, self.target, annotator.settings, self.reading, self.force), Report()
-        with _collector_paused() if annotator.settings.tokenizer == BUILTIN else nullcontext():
+        with collector_paused() if annotator.settings.tokenizer == BUILTIN else nullcontext():
             corpus = read()
             if self.target is not None and names_folder(self.target):
                 make_folder(self.target)
@@ -68,7 +68,7 @@ class FileJob(NamedTuple):
         return path, report
 
     def _watched(
-        self, groups: Iterator[tuple[int, "pa.Buffer"]], corpus: Corpus, report: Report
+        self, groups: Iterator[tuple[int, "pa.Buffer"]], corpus: "Corpus", report: Report
     ) -> Iterator["pa.Buffer"]:
         done = 0
         for n_passages, encoded in groups:
@@ -79,7 +79,7 @@ class FileJob(NamedTuple):
             if self.progress:
                 self.progress(done, len(corpus))
 
-    def _warn_of_gaps(self, corpus: Corpus, report: Report) -> None:
+    def _warn_of_gaps(self, corpus: "Corpus", report: Report) -> None:
         if (gap := report.gap(corpus.name)) and not corpus.kept_types:  # Those are the labels, then.
             logging.getLogger("wnenrich").warning("%s", gap)
         if report.tokens >= 20 and report.wordnet_tokens < _ENGLISH_SHARE * report.tokens:
@@ -95,16 +95,3 @@ def annotate_file(source: PathLike, target: PathLike | None = None, chi: int = 3
     reading = {name: options.pop(name) for name in _READING_OPTIONS if name in options}
     own = {name: options.pop(name) for name in FileJob._field_defaults if name in options}
     return FileJob(source, target, reading, **own).run_with_new_annotator(chi=chi, **options)[1]
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Annotating makes millions of objects and no cycles, so searching for those would only take time."""
-    if not gc.isenabled():  # By the user, or by another thread here, which will enable it again.
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

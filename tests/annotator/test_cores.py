@@ -8,6 +8,7 @@ import os
 import time
 
 import duckdb
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -17,7 +18,11 @@ import wnenrich
 from helpers import EXAMPLE, python
 from wnenrich.formats import parts, reading
 from wnenrich.store.row_groups import join_files
-from wnenrich.toolkit.processes import SharedWork
+from wnenrich.text.spacy_pipeline import SpacyPipeline
+from wnenrich.toolkit.processes import Helper, SharedWork, mapped_by_helpers
+
+PID = "__import__('os').getpid()"
+KILL = f"__import__('os').kill({PID}, 9)"
 
 
 def encoded(tables):
@@ -97,7 +102,7 @@ def count_passages(path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_daemon_reads_without_helpers(lines):
+def test_a_daemon_can_have_helpers(lines):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply(count_passages, [lines]) == 134
 
@@ -138,26 +143,49 @@ def test_small_files_side_by_side_report_all_that_they_wrote(tmp_path, annotator
     assert written == sorted((tmp_path / "out").iterdir()) and 2 <= len(written) < 10
 
 
-def test_shared_work_reaches_a_helper_and_keeps_its_order():
-    def stamp(item):
-        time.sleep(0.01)
-        return item, os.getpid()
+def test_the_work_of_a_killed_helper_is_done_here():
+    with mapped_by_helpers(eval, ["1", f"2 if {PID} == {os.getpid()} else {KILL}", "3", PID], 2) as results:
+        assert list(results) == [1, 2, 3, os.getpid()]
 
-    work, processes = SharedWork(stamp, stamp, 0), set()
+
+def test_helpers_end_with_their_parent():
+    script = f"""
+import psutil
+from wnenrich.toolkit.processes import mapped_by_helpers
+with mapped_by_helpers(bytes, [10**7] * 4, 2):
+    print(*(child.pid for child in psutil.Process().children()), flush=True)
+    {KILL}
+"""
+    pids = list(map(int, python("-c", script).stdout.split()))
+    assert len(pids) == 2
+    for _ in range(600):
+        if not any(map(is_running, pids)):
+            return
+        time.sleep(0.1)
+    pytest.fail("A helper is still running.")
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_shared_work_reaches_a_helper_and_keeps_its_order():
+    work, processes = SharedWork(eval, eval, "0"), set()
     for _ in range(500):
-        items, found = zip(*work.map(range(10), jobs=2), strict=True)
-        assert items == tuple(range(10))
-        if len(processes := processes | set(found)) == 2:
+        found = work.map([f"{n}, __import__('time').sleep(0.01), {PID}" for n in range(10)], jobs=2)
+        assert [n for n, _, _ in found] == list(range(10))
+        if len(processes := processes | {pid for _, _, pid in found}) == 2:
             break
     assert len(processes) == 2
-    assert work.map([0], jobs=1) == [(0, os.getpid())]
+    assert work.map([f"2 if {PID} == {os.getpid()} else {KILL}"] * 5, jobs=2) == [2] * 5
 
 
-def test_spacy_gives_the_same_in_a_helper(spacy_pipeline):
-    from wnenrich.text.spacy_pipeline import SpacyPipeline
-    from wnenrich.toolkit.processes import helper_pool
-
+def test_spacy_gives_the_same_in_a_helper_unless_it_has_changed(spacy_pipeline):
     work = SpacyPipeline(spacy_pipeline)._work
     texts = [record.context for record in wnenrich.read_records(EXAMPLE)]
-    with helper_pool(1, int) as helper:
-        assert [helper.submit(work._in_helpers, texts).result()] == work.map([texts], 1)
+    assert [Helper(work._in_helpers)(texts)] == work.map([texts], 1)
+    with pytest.raises(wnenrich.SettingsError, match="has changed"):
+        work._in_helpers.func(spacy_pipeline, "spacy:another", texts)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from typing import Any
 
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CLOSERS = {"[": "]", "{": "}", "(": ")"}
+_WARNINGS_LOCK = threading.Lock()  # Two threads in catch_warnings can leave its filter behind.
 _CONSTANTS = {"true": True, "false": False}
 _STARTS_LIKE_DATA = re.compile(r"""[\[{][\s\[{(]*+(['"]|array\(|np\.)|\[[\d\s,]*+\.\.\.""")
 _MOST_LEVELS = 20
@@ -79,5 +81,5 @@ def _scalar(kind: str, token: str) -> Any:
         return _CONSTANTS.get(token.lower())
     if "\\" not in token:
         return token[1:-1]
-    with warnings.catch_warnings(action="ignore"):  # Of unknown escapes, which stay as they are.
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):  # Of unknown escapes, which stay as they are.
         return ast.literal_eval(token)

@@ -1,13 +1,15 @@
-"""Records in packed lists that take about equally long to annotate, with what a corpus must know of each."""
+"""Records in packed lists that take about equally long to annotate, with what a corpus must know of each.
+
+Nothing up to this step imports NumPy, so that a helper process starts sooner.
+"""
 
 from collections.abc import Iterable, Iterator
+from hashlib import blake2b
 from typing import Any
 
 import msgspec
 
-from wnenrich.formats.ids import settle_ids
-from wnenrich.formats.offsets import units_differ
-from wnenrich.formats.records import Record, without_surrogates
+from wnenrich.formats.records import Record, units_differ, without_surrogates
 from wnenrich.formats.report import Report, excerpt
 
 _CHUNK_CHARACTERS = 1_500_000
@@ -25,8 +27,22 @@ class Chunk(msgspec.Struct):
 
 def chunks_of(records: Iterable[Record], report: Report) -> Iterator[Chunk]:
     for group in _grouped(_merged(records)):
-        settle_ids(group, report)
+        _settle_ids(group, report)
         yield _packed(group, report)
+
+
+def _settle_ids(records: list[Record], report: Report) -> None:
+    """Sets each question's `source_id`. One without an id gets a hash of its passage and its text."""
+    for record in records:
+        passage = None
+        for question in record.questions:
+            question.source_id = question.id if question.source_id is None else question.source_id or None
+            if question.id is None:
+                passage = passage or blake2b(f"{len(record.context)}:{record.context}".encode("utf-8", "replace"))
+                both = passage.copy()
+                both.update(question.text.encode("utf-8", "replace"))
+                question.id = "q" + both.hexdigest()[:16]
+                report.note("missing_id", question.id)
 
 
 def _packed(records: list[Record], report: Report) -> Chunk:

@@ -1,25 +1,9 @@
 """Unique question ids."""
 
-from hashlib import blake2b
-
 import numpy as np
 
-from wnenrich.formats.records import Question, Record
+from wnenrich.formats.records import Question
 from wnenrich.formats.report import Report, excerpt
-
-
-def settle_ids(records: list[Record], report: Report) -> None:
-    """Sets each question's `source_id`. One without an id gets a hash of its passage and its text."""
-    for record in records:
-        passage = None
-        for question in record.questions:
-            question.source_id = question.id if question.source_id is None else question.source_id or None
-            if question.id is None:
-                passage = passage or blake2b(f"{len(record.context)}:{record.context}".encode("utf-8", "replace"))
-                both = passage.copy()
-                both.update(question.text.encode("utf-8", "replace"))
-                question.id = "q" + both.hexdigest()[:16]
-                report.note("missing_id", question.id)
 
 
 class UniqueIds:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from wnenrich.formats.records import Answer, Record
+from wnenrich.formats.records import Answer, Record, units_differ
 from wnenrich.toolkit.arrays import Array
 
 CODE_POINTS = "code points"
@@ -15,10 +15,6 @@ _WIDTHS: dict[str, Callable[[Array], Array]] = {
     "UTF-8 bytes": lambda codes: 1 + (codes > 0x7F) + (codes > 0x7FF) + (codes > 0xFFFF),
     "CRLF as one character": lambda codes: 1 - ((codes == ord("\n")) & (np.append(0, codes[:-1]) == ord("\r"))),
 }
-
-
-def units_differ(passage: str) -> bool:
-    return not passage.isascii() or "\r" in passage
 
 
 def _converted(record: Record, unit: str) -> list[tuple[Answer, int]]:

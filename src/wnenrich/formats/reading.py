@@ -1,16 +1,14 @@
 """From a file to a corpus: in this process, or with helpers if it is large."""
 
 import copy
-import gc
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wnenrich.formats.chunks import Chunk, chunks_of
 from wnenrich.formats.containers import LAYOUTS, read_rows, split_name, unzipped_size
-from wnenrich.formats.corpus import Corpus
 from wnenrich.formats.mapping import MAX_NESTING, Mapper
 from wnenrich.formats.names import Names
 from wnenrich.formats.parts import parts_of
@@ -18,8 +16,11 @@ from wnenrich.formats.report import Report
 from wnenrich.formats.values import FieldError
 from wnenrich.toolkit.errors import Error, InputError, LimitError
 from wnenrich.toolkit.files import STANDARD_STREAM, PathLike
-from wnenrich.toolkit.processes import can_have_helpers, helper_pool
-from wnenrich.toolkit.threads import count_jobs
+from wnenrich.toolkit.processes import mapped_by_helpers
+from wnenrich.toolkit.threads import collector_paused, count_jobs
+
+if TYPE_CHECKING:
+    from wnenrich.formats.corpus import Corpus
 
 # The bytes of a file that one helper reads whole. Fewer do not repay its start, and it keeps them all in memory.
 _FOR_ONE_HELPER = range(16 << 20, 128 << 20)
@@ -36,7 +37,7 @@ def read_records(
     keep: Iterable[str] = (),
     needs_passages: bool = True,
     jobs: int | None = None,
-) -> Corpus:
+) -> "Corpus":
     """Read any supported file, or "-" for standard input, without annotating it.
 
     layout: "json", "csv", "raw-tsv", "text", "xlsx", "parquet" or "arrow"; by default the file's ending decides.
@@ -67,26 +68,20 @@ class Input:
         self._unused_mapper = Mapper(Names(columns or {}, keep), needs_passages)
 
     @contextmanager
-    def opened(self, jobs: int | None, *, ahead: bool = False) -> Iterator[Callable[[], Corpus]]:
+    def opened(self, jobs: int | None, *, ahead: bool = False) -> Iterator[Callable[[], "Corpus"]]:
         """Yields a function that returns the corpus. Any helpers start at once.
 
         ahead: the caller has other work to do first, so a helper is of use even for a file that cannot be cut.
         """
-        jobs = count_jobs(jobs) if can_have_helpers() else 1
+        jobs = count_jobs(jobs)
         parts: list[range | None] = [*self._parts()]
         if ahead and jobs > 1 and not parts and self._is_json() and unzipped_size(self._path) in _FOR_ONE_HELPER:
             parts = [None]
         if jobs == 1 or not parts:
-            # In the same parts as on many cores, so that the chunks are the same.
-            yield lambda: self._corpus(map(self._read_part, parts) if parts else None)
-            return
-        helpers = helper_pool(min(jobs, len(parts)), gc.disable)
-        pending = deque(helpers.submit(self._read_part, part) for part in parts)
-        helpers.shutdown(wait=False)  # They leave, and free their memory, when the parts run out.
-        try:
-            yield lambda: self._corpus(_results(pending))
-        finally:
-            _cancel(pending)
+            yield lambda: self._corpus(parts, map(self._read_part, parts))
+        else:
+            with mapped_by_helpers(self._read_part, parts, jobs) as read:
+                yield lambda: self._corpus(parts, read)
 
     def _is_json(self) -> bool:
         """By its name, since one such as /dev/stdin would mean another file to a helper."""
@@ -100,13 +95,16 @@ class Input:
     def _new_mapper(self) -> Mapper:
         return copy.deepcopy(self._unused_mapper)
 
-    def _corpus(self, parts: Iterable[Part] | None) -> Corpus:
-        if parts is not None:
-            with suppress(Error, BrokenExecutor):  # Only a reading from the start can name the line.
-                return self._gathered(lambda mapper, report: _joined(parts, mapper, report))
-        return self._gathered(self._chunks)
+    def _corpus(self, parts: list[range | None], read: Iterable[Part]) -> "Corpus":
+        """The parts do not depend on the number of jobs, and so neither do the chunks."""
+        if any(parts):
+            with suppress(Error):  # Only a reading from the start can name the line.
+                return self._gathered(partial(_joined, read))
+        return self._gathered(partial(_joined, read) if parts == [None] else self._chunks)
 
-    def _gathered(self, chunks: Callable[[Mapper, Report], Iterable[Chunk]]) -> Corpus:
+    def _gathered(self, chunks: Callable[[Mapper, Report], Iterable[Chunk]]) -> "Corpus":
+        from wnenrich.formats.corpus import Corpus  # With NumPy, once any helpers are under way.
+
         mapper, report, name = self._new_mapper(), Report(), self._name
         try:
             corpus = Corpus.of_chunks(chunks(mapper, report), name, report)
@@ -127,20 +125,8 @@ class Input:
 
     def _read_part(self, part: range | None) -> Part:
         mapper, report = self._new_mapper(), Report()
-        return list(self._chunks(mapper, report, part)), report, mapper
-
-
-def _results(pending: deque[Future[Part]]) -> Iterator[Part]:
-    try:
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        _cancel(pending)
-
-
-def _cancel(pending: Iterable[Future[Part]]) -> None:
-    for future in pending:
-        future.cancel()
+        with collector_paused():
+            return list(self._chunks(mapper, report, part)), report, mapper
 
 
 def _joined(parts: Iterable[Part], mapper: Mapper, report: Report) -> Iterator[Chunk]:

@@ -51,6 +51,11 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def units_differ(passage: str) -> bool:
+    """Whether tools can disagree on an offset in it."""
+    return not passage.isascii() or "\r" in passage
+
+
 def scored_words(answer: str) -> list[str]:
     """The words that SQuAD's scores compare: in lower case, without articles and ASCII punctuation."""
     return _ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split()

@@ -6,8 +6,6 @@ from datetime import date, time, timedelta
 from numbers import Number
 from typing import Any
 
-import numpy as np
-
 from wnenrich.formats.report import excerpt
 from wnenrich.toolkit.errors import InputError
 
@@ -60,8 +58,8 @@ def as_offset(value: Any, passage: str = "", text: str = "") -> int | None:
 
 
 def as_flag(value: Any) -> bool:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
+    if isinstance(value, bool):
+        return value
     written = as_text(value, "is_impossible").strip().lower()
     if written not in _FLAGS and written not in _NOTHING:
         raise FieldError(f"is_impossible is {excerpt(value)}, but must be true or false")

@@ -14,6 +14,7 @@ from wnenrich.toolkit.threads import count_jobs
 
 _VISIBLE = str.maketrans(dict.fromkeys(INVISIBLE_SPACES, " "))
 _BATCH = 64
+_SHARED_OUT = 2 * _BATCH  # The texts that a process takes at a time.
 _CHARACTERS_FOR_A_HELPER = 400_000  # They take spaCy longer than a helper needs to start.
 
 
@@ -25,7 +26,7 @@ class SpacyPipeline:
         self._parses = probe.has_annotation("DEP")
         if not probe.has_annotation("TAG"):
             raise SettingsError(f"The spaCy pipeline {source} has no tagger. Use one that has, such as en_core_web_sm.")
-        in_helpers = partial(_analyse_in_helper, str(absolute_if_path(source)))
+        in_helpers = partial(_analyse_in_helper, str(absolute_if_path(source)), self.name)
         self._work = SharedWork(partial(_analyse, self._nlp), in_helpers, warm_up=[""])
         self._characters = 0
 
@@ -34,7 +35,7 @@ class SpacyPipeline:
             raise LimitError(f"spaCy takes at most {self._nlp.max_length:,} characters. Split it, or leave out --spacy")
         self._characters += sum(map(len, texts))
         jobs = min(count_jobs(jobs), 1 + self._characters // _CHARACTERS_FOR_A_HELPER)
-        batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+        batches = [texts[start : start + _SHARED_OUT] for start in range(0, len(texts), _SHARED_OUT)]
         return tokens_from_rows([rows for batch in self._work.map(batches, jobs) for rows in batch], self._parses)
 
 
@@ -64,11 +65,15 @@ def _analyse(nlp: Any, texts: list[str]) -> list[list[Row]]:
     return [spacy_rows(doc) for doc in nlp.pipe((text.translate(_VISIBLE) for text in texts), batch_size=_BATCH)]
 
 
-_load_once = cache(_load)
+@cache
+def _same_pipeline(source: str, name: str) -> Any:
+    if _name_of(nlp := _load(source)) != name:
+        raise SettingsError(f"{source} has changed since it was loaded.")
+    return nlp
 
 
-def _analyse_in_helper(source: str, texts: list[str]) -> list[list[Row]]:
-    return _analyse(_load_once(source), texts)
+def _analyse_in_helper(source: str, name: str, texts: list[str]) -> list[list[Row]]:
+    return _analyse(_same_pipeline(source, name), texts)
 
 
 def spacy_rows(doc: Any) -> list[Row]:

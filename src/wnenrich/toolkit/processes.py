@@ -1,57 +1,106 @@
-"""Helper processes, for work that holds the GIL."""
+"""Helper processes, for work that holds the GIL.
 
-import multiprocessing
+A pool from multiprocessing would fork beside threads or run the user's script again, and hangs if a process is killed
+in the middle of a result. A helper has pipes of its own, so each side sees at once when the other has gone.
+"""
+
 import os
-import signal
+import pickle
+import subprocess
+import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from functools import partial
-from pathlib import Path
-from queue import PriorityQueue
-from typing import Generic
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+from typing import Any, Generic
 
-from wnenrich.toolkit.errors import Error
 from wnenrich.toolkit.threads import Item, Result, ordered_map
 
-_IDLE_SECONDS = 10
+
+class HelperLost(Exception):
+    """It has failed or been killed. Doing its work here gives the result, or the error that is worth showing."""
 
 
-def can_have_helpers() -> bool:
-    """A daemon, such as a DataLoader's worker, may have no children."""
-    return not multiprocessing.current_process().daemon
+class Helper(Generic[Item, Result]):
+    """A process that applies one function, which can be pickled, to each item that it is sent."""
+
+    def __init__(self, function: Callable[[Item], Result]) -> None:
+        paths = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        try:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | paths | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            )
+        except OSError as error:
+            raise HelperLost from error
+        self._process: Any = process
+        self.stop = weakref.finalize(self, _stop, process)
+        self.send(function)
+
+    def send(self, item: object) -> None:
+        with suppress(OSError):  # `receive` will find that it has gone.
+            self._process.stdin.write(pickle.dumps(item))
+            self._process.stdin.flush()
+
+    def receive(self) -> Result:
+        try:
+            return pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise HelperLost from error
+
+    def __call__(self, item: Item) -> Result:
+        self.send(item)
+        return self.receive()
 
 
-def helper_pool(count: int, prepare: Callable[[], object]) -> Executor:
-    """Processes that each call `prepare` first. They do not run the user's script again, as spawned ones would.
-
-    A fork starts soonest, but is safe only in a process with one thread.
-    """
-    if len(list(Path("/proc/self/task").glob("*"))) == 1:
-        return ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_fork, (prepare,))
-    import loky
-
-    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    return loky.ProcessPoolExecutor(
-        count, timeout=_IDLE_SECONDS, initializer=_start, initargs=(prepare,), env=one_thread
-    )
+def _stop(process: subprocess.Popen) -> None:
+    with suppress(OSError), process:
+        process.kill()
 
 
-def _start(prepare: Callable[[], object]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
-    prepare()
+def serve() -> None:
+    """A helper's whole life. It ends with an error, which nobody sees, when its pipes close."""
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # So that nothing is printed among them.
+    function = pickle.load(sys.stdin.buffer)
+    while True:
+        results.write(pickle.dumps(function(pickle.load(sys.stdin.buffer))))
+        results.flush()
 
 
-def _start_fork(prepare: Callable[[], object]) -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    _start(prepare)
+@contextmanager
+def mapped_by_helpers(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Iterator[Result]]:
+    """Starts at once, and yields the results in order. Each helper holds one at most. The items must be small."""
+    helpers: list[Helper[Item, Result]] = []
 
+    def results() -> Iterator[Result]:
+        done = 0
+        with suppress(HelperLost):
+            while helpers and done < len(items):
+                helper = helpers[done % len(helpers)]
+                if (following := done + len(helpers)) < len(items):
+                    helper.send(items[following])
+                yield helper.receive()
+                done += 1
+        for helper in helpers:
+            helper.stop()
+        yield from map(function, items[done:])
 
-def _follow_parent() -> None:
-    """Or a fork whose parent was killed would wait for work for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    try:
+        with suppress(HelperLost):
+            for item in items[:jobs]:
+                helpers.append(Helper(function))
+                helpers[-1].send(item)
+        yield results()
+    finally:
+        for helper in helpers:
+            helper.stop()
 
 
 class SharedWork(Generic[Item, Result]):
@@ -65,36 +114,33 @@ class SharedWork(Generic[Item, Result]):
         self._begin()
 
     def _begin(self) -> None:
-        self._process, self._lock = os.getpid(), threading.Lock()
-        self._workers = [self._here]
-        self._free: PriorityQueue[int] = PriorityQueue()  # This process first, since an idle helper has left.
-        self._free.put(0)
+        self._process, self._lock, self._jobs = os.getpid(), threading.Lock(), 1
+        self._free: SimpleQueue[Callable[[Item], Result]] = SimpleQueue()
+        self._free.put(self._here)
 
     def map(self, items: Sequence[Item], jobs: int) -> list[Result]:
-        if self._process != os.getpid():  # A fork has none of its parent's helpers.
+        if self._process != os.getpid():  # A fork must not talk to its parent's helpers.
             self._begin()
         with self._lock:
-            while len(self._workers) < jobs and can_have_helpers():
-                helper = helper_pool(1, partial(self._in_helpers, self._warm_up))
-                self._workers.append(partial(self._ask, helper))
-                helper.submit(os.getpid).add_done_callback(partial(self._admit, len(self._workers) - 1))
+            for _ in range(self._jobs, jobs):
+                threading.Thread(target=self._add_helper, daemon=True).start()
+            self._jobs = max(self._jobs, jobs)
         # Spare threads, so that nobody stands idle behind one slow item.
         return list(ordered_map(self._run, items, 1 if jobs == 1 else 4 * jobs))
 
-    def _admit(self, worker: int, started: Future[int]) -> None:
-        if started.exception() is None:
-            for _ in range(2):  # Its next item is then waiting when it finishes one.
-                self._free.put(worker)
+    def _add_helper(self) -> None:
+        with suppress(HelperLost):
+            helper = Helper(self._in_helpers)
+            helper(self._warm_up)
+            self._free.put(helper)
 
     def _run(self, item: Item) -> Result:
-        worker = self._free.get()
+        while (worker := self._free.get()) is not self._here:
+            with suppress(HelperLost):
+                result = worker(item)
+                self._free.put(worker)  # Only now, since one that was interrupted still owes a result.
+                return result
         try:
-            return self._workers[worker](item)
+            return self._here(item)
         finally:
-            self._free.put(worker)
-
-    def _ask(self, helper: Executor, item: Item) -> Result:
-        try:
-            return helper.submit(self._in_helpers, item).result()
-        except BrokenExecutor:
-            raise Error("A helper process was killed, perhaps for want of memory. Try fewer --jobs.") from None
+            self._free.put(self._here)

@@ -1,9 +1,11 @@
 """Spreading work over threads, in order and with bounded memory."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from wnenrich.toolkit.errors import SettingsError
@@ -37,3 +39,16 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs:
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading and annotating make millions of objects and no cycles, so searching for those would only take time."""
+    if not gc.isenabled():  # By the user, or by another thread here, which will enable it again.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
