@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from kar_reader.data.examples import Examples
 from kar_reader.data.questions import Questions, check_lengths, grouped, grouped_examples
 from kar_reader.data.repairs import note_unused_columns, read_corpus, report_reading
-from kar_reader.decoding.answers import Answer, candidates_of, choose
+from kar_reader.decoding.answers import Answer, Candidates, Decision, candidates_of
 from kar_reader.decoding.calibration import mean_calibration
 from kar_reader.decoding.distributions import average
 from kar_reader.documents.answers import DocumentAnswer, best_across, plain
@@ -51,15 +49,8 @@ class Answerer(ABC):
         longest: int | None = None,
     ) -> list[Answer]:
         """As `answer` for each (passage, question), but in batches. `longest` limits an answer's tokens."""
-        records: list[Record] = []
-        for passage, question in pairs:
-            if not isinstance(passage, str) or not isinstance(question, str):
-                raise InputError("The passage and the question must be strings.")
-            if not records or records[-1].context != passage:
-                records.append(Record(passage, []))
-            records[-1].questions.append(Question(question))
-        groups = self._annotated(records)
-        return [answer for group in groups for answer in self._answers(group, alternatives, always_answer, longest)]
+        decide = self._decision(always_answer)
+        return [decide.answer(found, alternatives) for found in self._candidates_for(pairs, alternatives, longest)]
 
     def ask(
         self, documents: "Documents", question: str, *, alternatives: int = 0, always_answer: bool = False
@@ -73,7 +64,8 @@ class Answerer(ABC):
         """As `ask` for each question, but in batches."""
         if not hasattr(documents, "passages"):
             raise InputError("Index the files first, with kar_reader.Documents(paths).")
-        return self._searched(((documents.passages, question) for question in questions), alternatives, always_answer)
+        searches = ((documents.passages, question) for question in questions)
+        return self._searched(searches, alternatives, always_answer, wary=True)
 
     def predict(
         self,
@@ -100,7 +92,9 @@ class Answerer(ABC):
             parts = self._by_search(corpus, documents, alternatives, always_answer)
         else:
             groups = self._stored(path) if corpus is None else self._annotated(corpus)
-            parts = ((group[0].ids, self._answers(group, alternatives, always_answer)) for group in groups)
+            decide = self._decision(always_answer)
+            ranked = ((group[0].ids, self._candidates(group, alternatives)) for group in groups)
+            parts = ((ids, [decide.answer(each, alternatives) for each in own]) for ids, own in ranked)
         found: dict[str, Answer] = {}
         for ids, answers in parts:
             found.update(zip(ids, answers, strict=True))
@@ -129,13 +123,14 @@ class Answerer(ABC):
             whole = [(passage, question.text) for passage, index, question in group if index is None]
             read = iter(self.answer_all(whole, alternatives=alternatives, always_answer=always_answer))
             searches = [(index, question.text) for _, index, question in group if index is not None]
-            searched = iter(self._searched(searches, alternatives, always_answer))
+            searched = iter(self._searched(searches, alternatives, always_answer, wary=documents is not None))
             answers = [next(read) if index is None else next(searched) for _, index, _ in group]
             yield [str(question.id) for _, _, question in group], answers if documents else list(map(plain, answers))
 
     def _searched(
-        self, searches: Iterable[tuple["PassageIndex", str]], alternatives: int, always_answer: bool
+        self, searches: Iterable[tuple["PassageIndex", str]], alternatives: int, always_answer: bool, wary: bool
     ) -> list[DocumentAnswer]:
+        """`wary` allows for each passage that is read being one more chance of a false answer."""
         _check_alternatives(alternatives)
         found = []
         for index, question in searches:
@@ -144,11 +139,25 @@ class Answerer(ABC):
             check_lengths([Question(question)])
             found.append((question, index.search(question, max(CANDIDATES, 1 + alternatives))))
         pairs = [(hit.passage.text, question) for question, hits in found for hit in hits]
-        answers = iter(self.answer_all(pairs, alternatives=1, always_answer=always_answer))
-        return [
-            best_across([(hit.passage, hit.relevance, next(answers)) for hit in hits], alternatives)
-            for _, hits in found
-        ]
+        candidates, usual, answers = iter(self._candidates_for(pairs, 1)), self._decision(always_answer), []
+        for _, hits in found:
+            decide = usual.among(len(hits)) if wary else usual
+            read = [(hit.passage, hit.relevance, decide.answer(next(candidates), 1)) for hit in hits]
+            answers.append(best_across(read, alternatives))
+        return answers
+
+    def _candidates_for(
+        self, pairs: Iterable[tuple[str, str]], alternatives: int, longest: int | None = None
+    ) -> Iterator[Candidates]:
+        records: list[Record] = []
+        for passage, question in pairs:
+            if not isinstance(passage, str) or not isinstance(question, str):
+                raise InputError("The passage and the question must be strings.")
+            if not records or records[-1].context != passage:
+                records.append(Record(passage, []))
+            records[-1].questions.append(Question(question))
+        for group in self._annotated(records):
+            yield from self._candidates(group, alternatives, longest)
 
     def _annotated(self, records: Iterable[Record]) -> Iterator[list[Questions]]:
         """Groups of questions, each as every member annotates them."""
@@ -163,19 +172,17 @@ class Answerer(ABC):
             for group in zip(*map(grouped_examples, whole), strict=True):
                 yield [Questions.of_examples(examples) for examples in group]
 
-    def _answers(
-        self, group: list[Questions], alternatives: int, always_answer: bool, longest: int | None = None
-    ) -> list[Answer]:
+    def _candidates(self, group: list[Questions], alternatives: int, longest: int | None = None) -> list[Candidates]:
         _check_alternatives(alternatives)
+        mean = average([member.distributions(questions) for member, questions in zip(self.members, group, strict=True)])
+        longest = longest or max(member.card.longest_answer for member in self.members)
+        return candidates_of(mean, group[0].passages, longest, 1 + alternatives)
+
+    def _decision(self, always_answer: bool) -> Decision:
         cards = [member.card for member in self.members]
         thresholds = [card.threshold for card in cards if card.threshold is not None]
-        threshold = float(np.mean(thresholds)) if thresholds and not always_answer else None
-        calibration = mean_calibration([card.calibration for card in cards])
-        mean = average([member.distributions(questions) for member, questions in zip(self.members, group, strict=True)])
-        ranked = candidates_of(
-            mean, group[0].passages, longest or max(card.longest_answer for card in cards), 1 + alternatives
-        )
-        return [choose(candidates, threshold, calibration, alternatives) for candidates in ranked]
+        threshold = sum(thresholds) / len(thresholds) if thresholds and not always_answer else None
+        return Decision(threshold, mean_calibration([card.calibration for card in cards]))
 
 
 def _check_alternatives(alternatives: int) -> None:

@@ -99,6 +99,7 @@ def test_made_up_examples_teach_a_reader_to_abstain_and_resume_exactly(tmp_path,
     dev = toy.write_task(tmp_path / "dev.json", 40, 1)
     options = task | {
         "dev": dev,
+        "epochs": 14,
         "unanswerable": 1.0,
         "misleading": 0.1,
         "recast": 0.1,

@@ -8,6 +8,7 @@ from hypothesis import given, strategies as st
 from kar_reader.data.annotating import Annotating
 from kar_reader.data.questions import Questions
 from kar_reader.data.windows import reading_windows
+from kar_reader.decoding.answers import Candidates, Decision, Span
 from kar_reader.decoding.boundaries import Boundaries, units
 from kar_reader.decoding.distributions import average, distributions_of
 from kar_reader.decoding.spans import best_spans
@@ -116,3 +117,9 @@ def test_a_score_survives_the_cut_into_windows(bundled):
         for n in (28, 30)
     ]
     assert scores[1] == pytest.approx(scores[0], abs=0.05)
+
+
+def test_the_best_of_several_passages_needs_longer_odds():
+    found = Candidates("Otters eat fish.", [Span(np.log(0.9), 11, 15, (0, 16))], np.log(0.1))
+    assert [Decision(0.0).among(passages).answer(found).text for passages in (1, 2, 4)] == ["fish", "fish", ""]
+    assert Decision(None).among(4).answer(found).text == "fish"

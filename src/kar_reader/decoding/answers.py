@@ -67,23 +67,33 @@ def candidates_of(distributions: Distributions, passages: list[str], longest: in
     return found
 
 
-def choose(
-    candidates: Candidates, threshold: float | None, calibration: Calibration | None = None, more: int = 0
-) -> Answer:
-    """The answer, with `more` alternatives. There is none if its null odds are above the threshold.
+class Decision(NamedTuple):
+    """There is no answer if the null odds are above the threshold.
 
     Without a calibration, a score is the model's own probability.
     """
 
-    def answer(span: Span, alternatives: tuple[Answer, ...] = ()) -> Answer:
+    threshold: float | None
+    calibration: Calibration | None = None
+
+    def among(self, passages: int) -> "Decision":
+        """For the best of several passages. By chance, it has that many times the odds of a start, and of an end."""
+        if self.threshold is None or not passages:
+            return self
+        return self._replace(threshold=self.threshold - 2 * math.log(passages))
+
+    def answer(self, candidates: Candidates, more: int = 0) -> Answer:
+        """With `more` alternatives."""
+        spans, calibration = candidates.spans, self.calibration
+        if not spans or (self.threshold is not None and candidates.null_odds > self.threshold):
+            score = calibration.of_none(candidates.null_odds) if calibration else math.exp(candidates.none)
+            return Answer("", 0, 0, score, tuple(self._of_span(span, candidates) for span in spans[:more]))
+        alternatives = tuple(self._of_span(span, candidates) for span in spans[1 : 1 + more])
+        return self._of_span(spans[0], candidates, alternatives)
+
+    def _of_span(self, span: Span, candidates: Candidates, alternatives: tuple[Answer, ...] = ()) -> Answer:
         text, sentence = (candidates.passage[start:end] for start, end in ((span.start, span.end), span.sentence))
         score = math.exp(min(0, span.log_probability))
-        if calibration:
-            score = calibration.of_span(span.log_probability, candidates.none)
+        if self.calibration:
+            score = self.calibration.of_span(span.log_probability, candidates.none)
         return Answer(text, span.start, span.end, score, alternatives, sentence, span.sentence[0])
-
-    spans = candidates.spans
-    if not spans or (threshold is not None and candidates.null_odds > threshold):
-        score = calibration.of_none(candidates.null_odds) if calibration else math.exp(candidates.none)
-        return Answer("", 0, 0, score, tuple(map(answer, spans[:more])))
-    return answer(spans[0], tuple(map(answer, spans[1 : 1 + more])))

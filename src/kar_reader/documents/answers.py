@@ -8,7 +8,8 @@ from typing import Any
 from kar_reader.decoding.answers import Answer
 from kar_reader.documents.rendering import Rendered, html_text
 
-RELEVANCE_WEIGHT = 1.0  # Of a passage's BM25 score, against the log of its answer's.
+# Of a passage's BM25 score, against the log of its answer's. From 0.1 to 0.7 did as well on held-out articles.
+RELEVANCE_WEIGHT = 0.3
 
 Candidate = tuple[Rendered, float, Answer]  # A passage, its BM25 score, and what the reader made of it.
 

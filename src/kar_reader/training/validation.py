@@ -10,7 +10,7 @@ from kar_reader.data.examples import Examples
 from kar_reader.data.lexicon import Lexicon
 from kar_reader.data.questions import Questions
 from kar_reader.data.windows import NO_ANSWER, answer_tokens
-from kar_reader.decoding.answers import Candidates, candidates_of, choose
+from kar_reader.decoding.answers import Candidates, Decision, candidates_of
 from kar_reader.decoding.distributions import Distributions
 from wnenrich.toolkit import Array
 
@@ -38,11 +38,14 @@ class Validation:
         return Outcome(self._loss(distributions), ranked, np.array(f1), np.array([not own for own in gold]))
 
     def predictions(self, outcome: Outcome, threshold: float | None) -> dict[str, str]:
-        return dict(zip(self._questions.ids, (choose(found, threshold).text for found in outcome.ranked), strict=True))
+        return dict(
+            zip(self._questions.ids, (Decision(threshold).answer(found).text for found in outcome.ranked), strict=True)
+        )
 
     def scores(self, outcome: Outcome, threshold: float | None) -> dict[str, float]:
         """Loss, EM and F1. On questions that all have answers, the model is scored as always answering."""
-        texts = [choose(found, threshold if self.has_unanswerable else None).text for found in outcome.ranked]
+        decide = Decision(threshold if self.has_unanswerable else None)
+        texts = [decide.answer(found).text for found in outcome.ranked]
         found = metrics.score(self._gold, dict(zip(self._gold, texts, strict=True)))
         return {"loss": outcome.loss, "exact_match": found["exact_match"], "f1": found["f1"]}
 
