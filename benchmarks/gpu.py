@@ -29,7 +29,7 @@ from kar_reader.settings import MINILM
 from kar_reader.training.run_folder import RunFolder
 from measure import show
 from training import trainer_of, training
-from wnenrich.text.pipelines import tokens_from_rows
+from wnenrich.text.tokens import tokens_from_rows
 
 ENCODER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
@@ -94,7 +94,7 @@ def unpack(bundle: Path, folder: Path) -> None:
         return [(text[end - n : end], tag, end - n, i + h if h else -1) for i, (end, n, tag, h) in enumerate(columns)]
 
     annotator, name = wnenrich.Annotator(), str(stored["pipeline"])
-    annotator._pipeline = lambda batch: tokens_from_rows(list(map(rows, batch)), with_heads=True)
+    annotator._pipeline = lambda batch, jobs: tokens_from_rows(list(map(rows, batch)), with_heads=True)
     annotator.settings = dataclasses.replace(annotator.settings, tokenizer=name, tagger=name)
     for split, source in sources.items():
         annotator.annotate_file(source, folder / f"{split}.parquet", jobs=1)

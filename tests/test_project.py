@@ -1,4 +1,4 @@
-"""The docs' examples, the boundary between the two packages, and the order of their steps."""
+"""The docs' examples, the benchmarks, the boundary between the two packages, and the order of their steps."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import wnenrich
-from helpers import EXAMPLE, ROOT, pretrained_tokenizer
+from helpers import EXAMPLE, ROOT, pretrained_tokenizer, python
 
 BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text())]
@@ -65,3 +65,9 @@ def test_each_step_imports_only_the_steps_before_it(package):
     # Notebooks look for `_repr_html_` on the pair itself; and an ensemble's members are readers, by their type.
     # One file's annotator is made while a helper already reads it.
     assert backward <= {("pairs.py", "chains"), ("writing.py", "annotator"), ("answering.py", "reader")}
+
+
+def test_the_benchmarks_import_only_what_exists():
+    names = sorted(path.stem for path in ROOT.glob("benchmarks/*.py"))
+    result = python("-c", f"import {', '.join(names)}", cwd=ROOT / "benchmarks")
+    assert result.returncode == 0, result.stderr
