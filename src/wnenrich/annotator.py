@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,7 +31,6 @@ from wnenrich.writing import FileJob, Progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Result = TypeVar("Result")
 
 _DERIVED = ("wordnet", "tokenizer", "tagger")
 _MANY_CHUNKS = 12  # Enough for half as many to keep the cores busy.
@@ -162,7 +161,7 @@ class Annotator:
         """
         return FileJob(source, target, reading, jobs, strict, force, progress).run(self)
 
-    def map_chunks(
+    def map_chunks[Result](
         self, corpus: Corpus, finish: Callable[[Annotations], Result], report: Report, jobs: int | None
     ) -> Iterator[Result]:
         """Annotate on `jobs` threads, each of which passes its own chunks to `finish`. Yields the results in order."""

@@ -103,6 +103,7 @@ def test_two_processes_train_as_one(tmp_path, task):
         env={"GLOO_SOCKET_IFNAME": "lo"},
     )
     assert json.loads(result.stdout)["step"] in (2, 4), result.stderr
+    assert result.stderr.count("Training on") == 1
     kar_reader.train(out=tmp_path / "one", **task | changes)
     assert_close(state_of(tmp_path / "two"), state_of(tmp_path / "one"), rtol=1e-3, atol=1e-4)
 

@@ -1,16 +1,15 @@
 """The processes that train one model together: one, or several under torchrun."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed, nn
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class World:
     def wrap(self, model: nn.Module) -> nn.Module:
         return nn.parallel.DistributedDataParallel(model) if self.size > 1 else model
 
-    def broadcast(self, value: Value) -> Value:
+    def broadcast[Value](self, value: Value) -> Value:
         """The main process's value, in every process."""
         box: list[Any] = [value]
         if self.size > 1:
@@ -45,6 +44,9 @@ def joined(device: torch.device) -> Iterator[World]:
         torch.cuda.set_device(device)
     # The others wait while the main process scores the dev set.
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2))
-    yield World(device, distributed.get_rank(), distributed.get_world_size())
+    world = World(device, distributed.get_rank(), distributed.get_world_size())
+    if not world.is_main:  # Its notices would repeat the main process's.
+        logging.getLogger("kar_reader").setLevel(logging.ERROR)
+    yield world
     # Not after an error, when it would wait for the others. This process then ends, and torchrun stops them.
     distributed.destroy_process_group()

@@ -1,13 +1,12 @@
 """Ragged data as flat arrays: row i is `values[offsets[i]:offsets[i + 1]]`."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
-Key = TypeVar("Key", bound=Hashable)
 
 
 def offsets_of(lengths: ArrayLike) -> Array:
@@ -28,7 +27,7 @@ def ranges(starts: Array, lengths: Array) -> Array:
     return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
 
 
-def number(items: Iterable[Key]) -> tuple[list[Key], Array]:
+def number[Key: Hashable](items: Iterable[Key]) -> tuple[list[Key], Array]:
     """The distinct items in order of appearance, and each item's index among them."""
     seen: dict[Key, int] = {}
     ids = [seen.setdefault(item, len(seen)) for item in items]

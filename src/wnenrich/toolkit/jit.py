@@ -8,15 +8,13 @@ kernels others call, delete the cache files (*.nbi).
 import logging
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     # Kernels allocate nothing, so they can do without the runtime and its reference counts.
     compiler = partial(numba.njit, function, nogil=True, _nrt=False, no_cfunc_wrapper=True)
     try:

@@ -13,16 +13,16 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
-from typing import Any, Generic
+from typing import Any
 
-from wnenrich.toolkit.threads import Item, Result, ordered_map
+from wnenrich.toolkit.threads import ordered_map
 
 
 class HelperLost(Exception):
     """It has failed or been killed. Doing its work here gives the result, or the error that is worth showing."""
 
 
-class Helper(Generic[Item, Result]):
+class Helper[Item, Result]:
     """A process that applies one function, which can be pickled, to each item that it is sent."""
 
     def __init__(self, function: Callable[[Item], Result]) -> None:
@@ -73,7 +73,7 @@ def serve() -> None:
 
 
 @contextmanager
-def mapped_by_helpers(
+def mapped_by_helpers[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Iterator[Result]]:
     """Starts at once, and yields the results in order. Each helper holds one at most. The items must be small."""
@@ -103,7 +103,7 @@ def mapped_by_helpers(
             helper.stop()
 
 
-class SharedWork(Generic[Item, Result]):
+class SharedWork[Item, Result]:
     """One function, run on each item by whoever is free: this process, or a helper that has finished starting.
 
     `here` and `in_helpers` give the same results. A helper first takes `warm_up`, and nothing waits for that.

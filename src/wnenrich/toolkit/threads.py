@@ -6,12 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from wnenrich.toolkit.errors import SettingsError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def available_cores() -> int:
@@ -24,7 +20,9 @@ def count_jobs(jobs: int | None) -> int:
     return min(jobs or available_cores(), 64)
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> Iterator[Result]:
+def ordered_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
     if (jobs := count_jobs(jobs)) == 1:
         yield from map(function, items)
         return
