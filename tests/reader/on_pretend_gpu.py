@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 from pretend_cuda import pretend_cuda, seen
@@ -11,6 +12,9 @@ import kar_reader
 
 folder, train, dev, spacy, models = Path(sys.argv[1]), *sys.argv[2:5], json.loads(sys.argv[5])
 torch.set_num_threads(1)
+# In a CUDA build, autograd would ask the driver for streams, unless it takes another device for the accelerator.
+torch.utils.rename_privateuse1_backend("unused")
+torch.unused = SimpleNamespace(is_available=lambda: False)
 answers = {}
 with pretend_cuda():
     for model, settings in models.items():

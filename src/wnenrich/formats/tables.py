@@ -102,7 +102,10 @@ def sheet_rows(file: BinaryIO, names: Names) -> Rows:
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except python_calamine.CalamineError as error:
         raise FieldError(f"it is damaged, or is not an Excel workbook ({error}). Save it again as .xlsx") from None
     heads = {
