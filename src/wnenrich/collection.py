@@ -16,7 +16,7 @@ from wnenrich.store.targets import check_default_target, default_target
 from wnenrich.toolkit.errors import Error, InputError, require
 from wnenrich.toolkit.files import STANDARD_STREAM, PathLike, files_under, name_skipped, remove_leftovers
 from wnenrich.toolkit.outputs import make_folder
-from wnenrich.toolkit.threads import ordered_map
+from wnenrich.toolkit.threads import count_jobs, ordered_map
 from wnenrich.writing import Progress
 
 _NOT_FOR_READING = ("jobs", "strict", "force")
@@ -128,13 +128,14 @@ def _prepare_targets(plan: dict[Path, Path], settings: Settings, options: dict[s
 def _here(annotator: Annotator, plan: dict[Path, Path], options: dict[str, Any]) -> Iterator[tuple[Path, Report]]:
     """Small files side by side, and large ones in turn. After an error, those that are under way are finished."""
     failures: dict[Path, Error] = {}
-    jobs, uses_spacy = options.get("jobs"), annotator.settings.tokenizer != BUILTIN
+    jobs, uses_spacy = count_jobs(options.get("jobs")), annotator.settings.tokenizer != BUILTIN
+    threads = jobs + (jobs > 1)  # One of them is usually waiting, for the GIL or for the disk.
 
     def is_small(target: Path) -> bool:
         most = _SMALL_FOR_SPACY if uses_spacy else _SMALL_FILE_BYTES
         return plan[target].is_file() and unzipped_size(plan[target]) < most
 
-    def attempt(target: Path, jobs: int | None) -> tuple[Path, Report] | None:
+    def attempt(target: Path, jobs: int) -> tuple[Path, Report] | None:
         own: dict[str, Any] = options | {"jobs": jobs}
         try:
             return target, annotator.annotate_file(plan[target], target, **own)
@@ -147,7 +148,7 @@ def _here(annotator: Annotator, plan: dict[Path, Path], options: dict[str, Any])
         together = small and len(targets) > 1
         waiting = takewhile(lambda _: not failures, targets)
         work = partial(attempt, jobs=1 if together and not uses_spacy else jobs)  # All files share spaCy's helpers.
-        yield from filter(None, ordered_map(work, waiting, jobs if together else 1))
+        yield from filter(None, ordered_map(work, waiting, threads if together else 1))
     if failures:
         raise next(failures[target] for target in plan if target in failures)
 

@@ -24,7 +24,9 @@ def join_files(parts: Iterable[pa.Buffer], file: BinaryIO) -> None:
     for number, encoded in enumerate(parts):
         part = memoryview(encoded)
         footer_start = len(part) - 8 - int.from_bytes(part[-8:-4], "little")
-        footer = b"".join(_moved(bytes(part[footer_start:-8]), place - len(_MAGIC), number))
+        footer = bytes(part[footer_start:-8])
+        if number:
+            footer = b"".join(_moved(footer, place - len(_MAGIC), number))
         metadata = pq.read_metadata(pa.BufferReader(_MAGIC + footer + len(footer).to_bytes(4, "little") + _MAGIC))
         if joined is None:
             joined = metadata
