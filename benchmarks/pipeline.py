@@ -22,9 +22,9 @@ QUESTIONS = 1000
 TIMED = """
 import json, sys, time
 inputs = json.load(sys.stdin)
-ask(inputs[:8])
+ask(**{name: texts[:8] for name, texts in inputs.items()})
 began = time.perf_counter()
-results = ask(inputs)
+results = ask(**inputs)
 json.dump([time.perf_counter() - began, results], sys.stdout)
 """
 THEIRS = "from transformers import pipeline; ask = pipeline('question-answering', {!r}, device=-1)"
@@ -43,7 +43,7 @@ def difference(ours: dict, theirs: dict) -> str:
 def main(options: argparse.Namespace) -> None:
     asked = [(record.context, q) for record in wnenrich.read_records(options.dev) for q in record.questions]
     asked = random.Random(0).sample(asked, QUESTIONS)
-    inputs = json.dumps([{"question": question.text, "context": passage} for passage, question in asked])
+    inputs = json.dumps({"question": [q.text for _, q in asked], "context": [passage for passage, _ in asked]})
     gold = {question.id: [answer.text for answer in question.answers] for _, question in asked}
 
     def run(name: str, python: str, setup: str) -> tuple[float, list[dict]]:

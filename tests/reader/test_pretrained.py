@@ -44,6 +44,17 @@ def test_a_hugging_face_reader_gives_its_own_best_span_and_exports(tmp_path):
     assert len(kar_reader.Ensemble([exported, kar_reader.Reader.load()]).predict(EXAMPLE)) == 6
 
 
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_span_does_not_cut_a_subword(tmp_path, exported):
+    assert write_reader(tmp_path)[1].tokenize("°C") == ["°c"]
+    if exported:
+        kar_reader.export(tmp_path, precision="float32")
+    reader = kar_reader.Reader.load(tmp_path)
+    found = reader.answer("°C", QUESTION)
+    assert (found.text, found.score) == ("°C", pytest.approx(1))
+    assert reader.answer("C", QUESTION).text == "C"
+
+
 def test_one_that_was_trained_to_abstain_does(tmp_path):
     write_reader(tmp_path, abstains=True)
     ask = kar_reader.pipeline(tmp_path)

@@ -2,6 +2,7 @@
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from kar_reader.card import Card, Weights
 from kar_reader.data.batch import Batch, Output
@@ -12,6 +13,7 @@ from kar_reader.settings import Config, Group, TrainingSettings
 from wnenrich import InputError, Settings
 
 _LONGEST_ANSWER = 30
+_RULED_OUT = 100.0  # Taken off a logit.
 # No config says whether a model was trained to abstain. One that was does so on most of these.
 _UNANSWERABLE = [
     ("Who wrote the opera?", "The river rises in the hills and flows north through three lakes to the sea."),
@@ -42,7 +44,11 @@ class PretrainedReader(nn.Module):
         )
         start, end = precise(found.start_logits), precise(found.end_logits)
         first, last = subwords.edges[:, :n, 0], subwords.edges[:, :n, 1]
-        return Output(start.gather(1, first), end.gather(1, last), (start[:, 0] + end[:, 0]) / 2, None)
+        # A subword such as "°C" is two of our tokens, and a span does not start or end between them.
+        inside = _RULED_OUT * (last[:, :-1] == first[:, 1:]).to(start.dtype)
+        starts = start.gather(1, first) - functional.pad(inside, (1, 0))
+        ends = end.gather(1, last) - functional.pad(inside, (0, 1))
+        return Output(starts, ends, (start[:, 0] + end[:, 0]) / 2, None)
 
 
 def load_pretrained(name: str) -> tuple[Weights, Card]:
