@@ -47,6 +47,7 @@ def test_decoding_equals_trying_every_span(annotator, parts, longest, seed):
     "unit",
     [
         "-12.5",
+        "°C",
         "−3",
         "+44",
         "-$1,200",

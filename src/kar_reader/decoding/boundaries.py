@@ -13,7 +13,7 @@ _FILE_ENDINGS = (
     "|ya?ml|zip|com|org|net|edu|gov|io"
 )
 # A chunk between spaces that might hold a unit. Few do, which keeps the search for units short.
-_CANDIDATE = re.compile(r"\.[^\W\d]|[@/\\_]|[-+−±](?<![\w-].)[$€£.]?\d")
+_CANDIDATE = re.compile(r"\.[^\W\d]|[@/\\_°]|[-+−±](?<![\w-].)[$€£.]?\d")
 _UNIT = re.compile(
     rf"""(?:[a-z][a-z0-9+]{{1,15}}://|www\.)(?:[^\s<>"'`()\[\]{{}}|]|\([^\s()]*\))*(?:[\w/=#]|\([^\s()]*\))  # a URL
       | [\w.+%-]+@[\w-]+(?:\.[\w-]+)+  # an e-mail address
@@ -24,6 +24,7 @@ _UNIT = re.compile(
       | (?-i:\b[a-z_][\w-]*\w(?:\.[a-z][a-z0-9]{{1,7}})+\b)  # a name with any other ending
       | \w*[^\W_]_\w+  # a name_with_underscores
       | (?<![\w)%°.,+−-])[-+−±][$€£]?\.?\d+(?:[.,]\d+)*  # a signed number
+      | °[CF]\b  # a scale of temperature
     """,
     re.VERBOSE | re.IGNORECASE,
 )
