@@ -108,7 +108,7 @@ def test_it_trains_resumes_and_answers_without_its_source(tmp_path, encoder, tas
     files = task["train"], task["dev"]
     options = {"model": "kar-encoder", "epochs": 100, "learning_rate": 5e-3, "window": 32, "evaluate_every": 1000}
     best = kar_reader.train(*files, tmp_path / "unbroken", encoder=str(source), **options)
-    assert best["dev"]["f1"] > 80  # Guessing a food scores about 40. The rest varies with the CPU's rounding.
+    assert best["dev"]["f1"] > 90
     kar_reader.train(*files, out, encoder=str(source), minutes=1e-9, **options)
     shutil.rmtree(source)
     kar_reader.train(*files, out, resume=True, minutes=60)
@@ -119,7 +119,7 @@ def test_it_trains_resumes_and_answers_without_its_source(tmp_path, encoder, tas
     assert json.loads((tmp_path / "answers.json").read_text()) == json.loads((out / "dev-predictions.json").read_text())
     both = kar_reader.Ensemble([kar_reader.Reader.load(out), kar_reader.Reader.load(run)])
     assert both.answer("The wolf eats meat. The crow eats corn.", "What does the crow eat?").text == "corn"
-    assert kar_reader.train(*files, tmp_path / "tuned", start_from=out, epochs=1)["dev"]["f1"] > 80
+    assert kar_reader.train(*files, tmp_path / "tuned", start_from=out, epochs=1)["dev"]["f1"] > 90
     report([out], tmp_path / "page.html")
     assert "kar-encoder" in (tmp_path / "page.html").read_text()
 
