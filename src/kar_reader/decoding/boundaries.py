@@ -59,7 +59,7 @@ class Boundaries:
 
 
 def units(passage: str) -> list[tuple[int, int]]:
-    """The characters of each signed number, URL, e-mail address and file name."""
+    """The characters of each signed number, temperature scale, URL, e-mail address and file name."""
     found: list[tuple[int, int]] = []
     position = 0
     while candidate := _CANDIDATE.search(passage, position):

@@ -25,7 +25,7 @@ def join_files(parts: Iterable[pa.Buffer], file: BinaryIO) -> None:
         part = memoryview(encoded)
         footer_start = len(part) - 8 - int.from_bytes(part[-8:-4], "little")
         footer = bytes(part[footer_start:-8])
-        if number:
+        if number:  # The first stays where it is.
             footer = b"".join(_moved(footer, place - len(_MAGIC), number))
         metadata = pq.read_metadata(pa.BufferReader(_MAGIC + footer + len(footer).to_bytes(4, "little") + _MAGIC))
         if joined is None:
