@@ -53,6 +53,8 @@ def test_a_span_does_not_cut_a_subword(tmp_path, exported):
     found = reader.answer("°C", QUESTION)
     assert (found.text, found.score) == ("°C", pytest.approx(1))
     assert reader.answer("C", QUESTION).text == "C"
+    found = reader.answer("don't", QUESTION)  # "don" overlaps our "do" and "n't", and no rule of decoding joins those.
+    assert (found.text, found.score) == ("don't", pytest.approx(1))
 
 
 def test_one_that_was_trained_to_abstain_does(tmp_path):
