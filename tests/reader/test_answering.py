@@ -10,8 +10,10 @@ from safetensors.torch import save_file
 import kar_reader
 import toy
 import wnenrich
-from helpers import EXAMPLE, assert_refused, command, write_squad
+from helpers import EXAMPLE, ROOT, assert_refused, command, write_squad
 from kar_reader.card import load_checkpoint, save_checkpoint
+
+CASES = list(map(json.loads, (ROOT / "tests/reader/answers.jsonl").read_text("utf-8").splitlines()))
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +94,17 @@ def test_the_bundled_reader_answers(bundled):
 
 
 def test_the_bundled_reader_has_its_score_on_dev(bundled, data):
-    assert kar_reader.evaluate(data / "dev-v1.1.json.gz", bundled.predict(data / "dev-v1.1.json.gz"))["f1"] >= 80.8
+    answers = bundled.predict(data / "dev-v1.1.json.gz", alternatives=1)
+    best_spans = {name: answer.text or answer.alternatives[0].text for name, answer in answers.items()}
+    assert kar_reader.evaluate(data / "dev-v1.1.json.gz", best_spans)["f1"] >= 81
+    assert sum(not answer.text for answer in answers.values()) <= 0.05 * len(answers)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_the_bundled_reader_on_everyday_text(bundled, case, request):
+    if case["id"] == "whole-2":
+        request.applymarker(pytest.mark.xfail(reason='The URL is whole, but "for all users" follows it.', strict=True))
+    assert bundled.answer(case["context"], case["question"]).text == case.get("answer", "")
 
 
 def test_a_question_past_the_limit_is_refused(reader):

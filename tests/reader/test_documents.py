@@ -191,3 +191,8 @@ def test_the_short_cut_gives_offsets_into_the_whole_passage(bundled, tmp_path):
         ("Mara Quill", long.index("Mara")),
         ("Tarn", 0),
     ]
+
+
+def test_a_question_that_the_files_do_not_answer_gets_none(bundled, folder):
+    documents, question = kar_reader.Documents(folder), "Who composed the opera Carmen?"
+    assert bundled.ask(documents, question).text == "" != bundled.ask(documents, question, always_answer=True).text
