@@ -8,6 +8,7 @@ from wnenrich.toolkit import Array
 
 _BATCHES_SORTED_TOGETHER = 64
 _NARROWEST = 32
+_FEWEST_TOKENS = 256  # A smaller batch would not repay its thread.
 
 
 def shuffled_batches(lengths: Array, size: int, random: np.random.Generator) -> list[Array]:
@@ -25,6 +26,8 @@ def sorted_batches(collator: Collator, windows: Windows, tokens: int, size: int 
         return [np.zeros(1, int)]
     widths = collator.widths(windows)
     order = np.lexsort((windows.starts, collator.examples.passages[windows.examples], -widths))
+    # What would fill just one batch goes in two, to be read side by side.
+    tokens = min(tokens, max(_FEWEST_TOKENS, len(widths) * widths.max(initial=0) // 2))
     batches = []
     while len(order):
         rows = size or max(1, tokens // max(_NARROWEST, widths[order[0]]))
