@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 from kar_reader.data.examples import Examples
@@ -11,19 +11,16 @@ from kar_reader.data.repairs import note_unused_columns, read_corpus, report_rea
 from kar_reader.decoding.answers import Answer, Candidates, Decision, candidates_of
 from kar_reader.decoding.calibration import mean_calibration
 from kar_reader.decoding.distributions import average
-from kar_reader.documents.answers import DocumentAnswer, best_across, plain
-from kar_reader.documents.files import Document
+from kar_reader.documents.answers import DocumentAnswer, best_across
 from wnenrich import InputError, Question, Record, SettingsError
 from wnenrich.toolkit import PathLike
 
 if TYPE_CHECKING:
     from kar_reader.documents.collection import Documents
-    from kar_reader.documents.index import PassageIndex
     from kar_reader.reader import Reader
 
 MOST_ALTERNATIVES = 1000
 CANDIDATES = 5  # The passages that are read for a question on documents.
-_LONG_PASSAGE = 5000  # Characters, from which the short cut is taken.
 _SEARCHED_TOGETHER = 500
 
 
@@ -64,8 +61,18 @@ class Answerer(ABC):
         """As `ask` for each question, but in batches."""
         if not hasattr(documents, "passages"):
             raise InputError("Index the files first, with kar_reader.Documents(paths).")
-        searches = ((documents.passages, question) for question in questions)
-        return self._searched(searches, alternatives, always_answer, wary=True)
+        _check_alternatives(alternatives)
+        found = []
+        for question in questions:
+            if not isinstance(question, str):
+                raise InputError("A question must be a string.")
+            check_lengths([Question(question)])
+            found.append((question, documents.passages.search(question, max(CANDIDATES, 1 + alternatives))))
+        pairs = [(hit.passage.text, question) for question, hits in found for hit in hits]
+        read, decide = self._candidates_for(pairs, 0), self._decision(always_answer)
+        return [
+            best_across([(hit, next(read)) for hit in hits], decide.among(len(hits)), alternatives) for _, hits in found
+        ]
 
     def predict(
         self,
@@ -88,8 +95,10 @@ class Answerer(ABC):
         if has_links:
             note_unused_columns(path, reading)
         parts: Iterable[tuple[list[str], Sequence[Answer]]]
-        if corpus is not None and (documents or shortcut):
-            parts = self._by_search(corpus, documents, alternatives, always_answer)
+        if corpus is not None and documents:
+            parts = self._in_documents(corpus, documents, alternatives, always_answer)
+        elif corpus is not None and shortcut:
+            parts = self._in_excerpts(corpus, alternatives, always_answer)
         else:
             groups = self._stored(path) if corpus is None else self._annotated(corpus)
             decide = self._decision(always_answer)
@@ -106,45 +115,25 @@ class Answerer(ABC):
             raise InputError(f"{path} has no questions. Annotate its source again, with --question-column.")
         return found
 
-    def _by_search(
-        self, records: Iterable[Record], documents: "Documents | None", alternatives: int, always_answer: bool
+    def _in_documents(
+        self, records: Iterable[Record], documents: "Documents", alternatives: int, always_answer: bool
     ) -> Iterator[tuple[list[str], Sequence[Answer]]]:
-        """In the documents or, without any, in each long passage."""
-        from kar_reader.documents.index import PassageIndex
+        questions = (question for record in records for question in record.questions)
+        for group in batched(questions, _SEARCHED_TOGETHER):
+            texts = [question.text for question in group]
+            answers = self.ask_all(documents, texts, alternatives=alternatives, always_answer=always_answer)
+            yield [str(question.id) for question in group], answers
 
-        def index_of(passage: str) -> PassageIndex | None:
-            if documents is not None:
-                return documents.passages
-            return PassageIndex.of([Document("", "text", passage)]) if len(passage) > _LONG_PASSAGE else None
+    def _in_excerpts(
+        self, records: Iterable[Record], alternatives: int, always_answer: bool
+    ) -> Iterator[tuple[list[str], Sequence[Answer]]]:
+        from kar_reader.documents.excerpts import excerpts_of
 
-        indexed = ((record, index_of(record.context)) for record in records if record.questions)
-        asked = ((record.context, index, question) for record, index in indexed for question in record.questions)
-        while group := list(islice(asked, _SEARCHED_TOGETHER)):
-            whole = [(passage, question.text) for passage, index, question in group if index is None]
-            read = iter(self.answer_all(whole, alternatives=alternatives, always_answer=always_answer))
-            searches = [(index, question.text) for _, index, question in group if index is not None]
-            searched = iter(self._searched(searches, alternatives, always_answer, wary=documents is not None))
-            answers = [next(read) if index is None else next(searched) for _, index, _ in group]
-            yield [str(question.id) for _, _, question in group], answers if documents else list(map(plain, answers))
-
-    def _searched(
-        self, searches: Iterable[tuple["PassageIndex", str]], alternatives: int, always_answer: bool, wary: bool
-    ) -> list[DocumentAnswer]:
-        """`wary` allows for each passage that is read being one more chance of a false answer."""
-        _check_alternatives(alternatives)
-        found = []
-        for index, question in searches:
-            if not isinstance(question, str):
-                raise InputError("A question must be a string.")
-            check_lengths([Question(question)])
-            found.append((question, index.search(question, max(CANDIDATES, 1 + alternatives))))
-        pairs = [(hit.passage.text, question) for question, hits in found for hit in hits]
-        candidates, usual, answers = iter(self._candidates_for(pairs, 1)), self._decision(always_answer), []
-        for _, hits in found:
-            decide = usual.among(len(hits)) if wary else usual
-            read = [(hit.passage, hit.relevance, decide.answer(next(candidates), 1)) for hit in hits]
-            answers.append(best_across(read, alternatives))
-        return answers
+        for group in batched(excerpts_of(records), _SEARCHED_TOGETHER):
+            pairs = [(excerpt.text, question.text) for question, excerpt in group]
+            answers = self.answer_all(pairs, alternatives=alternatives, always_answer=always_answer)
+            in_passages = [excerpt.in_passage(answer) for (_, excerpt), answer in zip(group, answers, strict=True)]
+            yield [str(question.id) for question, _ in group], in_passages
 
     def _candidates_for(
         self, pairs: Iterable[tuple[str, str]], alternatives: int, longest: int | None = None

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import pty
 import subprocess
@@ -11,7 +12,11 @@ from hypothesis import given, settings, strategies as st
 import kar_reader
 import wnenrich
 from helpers import assert_refused, command, write_squad
+from kar_reader.decoding.answers import Candidates, Decision, Span
+from kar_reader.documents.answers import best_across
+from kar_reader.documents.excerpts import Excerpt
 from kar_reader.documents.files import Document
+from kar_reader.documents.index import PassageIndex
 from kar_reader.documents.passages import passages_of
 from kar_reader.documents.rendering import Rendered
 
@@ -191,6 +196,41 @@ def test_the_short_cut_gives_offsets_into_the_whole_passage(bundled, tmp_path):
         ("Mara Quill", long.index("Mara")),
         ("Tarn", 0),
     ]
+
+
+def test_the_short_cut_places_alternatives_and_sentences_and_can_abstain(bundled, tmp_path):
+    filler = "The river was calm that day.\n\n" * 300
+    long = filler + "Mara Quill built the bridge. " + filler + "Tarn built the mill. " + filler
+    questions = [{"id": "a", "question": "Who built the bridge?"}, {"id": "b", "question": "Who composed Carmen?"}]
+    source = write_squad(tmp_path / "a.json", (long, questions), ("- " * 3000, [questions[0] | {"id": "c"}]))
+    found = bundled.predict(source, shortcut=True, alternatives=3)
+    assert [answer.text for answer in found.values()] == ["Mara Quill", "", ""]
+    assert "Tarn" in [other.text for other in found["a"].alternatives]
+    for answer in (found["a"], *found["a"].alternatives, *found["b"].alternatives):
+        assert long[answer.start : answer.end] == answer.text and long.startswith(
+            answer.sentence, answer.sentence_start
+        )
+
+
+@given(st.text("ab \n", min_size=30, max_size=30), st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30))))
+def test_an_excerpt_has_each_chosen_letter_once_and_in_order(passage, pairs):
+    ranges = [(min(pair), max(pair)) for pair in pairs]
+    excerpt = Excerpt(passage, ranges)
+    letters = [kar_reader.Answer(letter, i, i + 1, 1) for i, letter in enumerate(excerpt.text) if letter.isalpha()]
+    chosen = sorted({i for start, end in ranges for i in range(start, end) if passage[i].isalpha()})
+    assert [(found.start, found.text) for found in map(excerpt.in_passage, letters)] == [
+        (i, passage[i]) for i in chosen
+    ]
+
+
+@pytest.mark.parametrize(("nones", "expected"), [((-1, -9), "Cows"), ((-math.inf, -math.inf), "Pigs")])
+def test_passages_compete_by_their_odds_against_no_answer_if_the_reader_has_any(nones, expected):
+    index = PassageIndex.of([Document("a", "text", "Pigs eat."), Document("b", "text", "Cows eat.")])
+    read = [
+        (hit, Candidates(hit.passage.text, [Span(log_probability, 0, 4, (0, 9))], none))
+        for hit, log_probability, none in zip(index.search("Who eats?", 2), (-0.5, -2), nones, strict=True)
+    ]
+    assert best_across(read, Decision(None), 0).text == expected
 
 
 def test_a_question_that_the_files_do_not_answer_gets_none(bundled, folder):

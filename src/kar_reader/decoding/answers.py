@@ -46,6 +46,11 @@ class Candidates(NamedTuple):
         return self.none - self.spans[0].log_probability if self.spans else math.inf
 
     @property
+    def evidence(self) -> float:
+        """For the best span: its log odds against no answer, or its log probability if the model never abstains."""
+        return -self.null_odds if self.none > -math.inf else self.spans[0].log_probability
+
+    @property
     def best_text(self) -> str:
         return self.passage[self.spans[0].start : self.spans[0].end] if self.spans else ""
 
@@ -82,16 +87,19 @@ class Decision(NamedTuple):
             return self
         return self._replace(threshold=self.threshold - 2 * math.log(passages))
 
+    def abstains(self, candidates: Candidates) -> bool:
+        return not candidates.spans or (self.threshold is not None and candidates.null_odds > self.threshold)
+
     def answer(self, candidates: Candidates, more: int = 0) -> Answer:
         """With `more` alternatives."""
         spans, calibration = candidates.spans, self.calibration
-        if not spans or (self.threshold is not None and candidates.null_odds > self.threshold):
+        if self.abstains(candidates):
             score = calibration.of_none(candidates.null_odds) if calibration else math.exp(candidates.none)
-            return Answer("", 0, 0, score, tuple(self._of_span(span, candidates) for span in spans[:more]))
-        alternatives = tuple(self._of_span(span, candidates) for span in spans[1 : 1 + more])
-        return self._of_span(spans[0], candidates, alternatives)
+            return Answer("", 0, 0, score, tuple(self.of_span(span, candidates) for span in spans[:more]))
+        alternatives = tuple(self.of_span(span, candidates) for span in spans[1 : 1 + more])
+        return self.of_span(spans[0], candidates, alternatives)
 
-    def _of_span(self, span: Span, candidates: Candidates, alternatives: tuple[Answer, ...] = ()) -> Answer:
+    def of_span(self, span: Span, candidates: Candidates, alternatives: tuple[Answer, ...] = ()) -> Answer:
         text, sentence = (candidates.passage[start:end] for start, end in ((span.start, span.end), span.sentence))
         score = math.exp(min(0, span.log_probability))
         if self.calibration:

@@ -1,17 +1,14 @@
 """Choosing among the answers of several passages, and saying where in its file each is."""
 
 import dataclasses
-import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from kar_reader.decoding.answers import Answer
+from kar_reader.decoding.answers import Answer, Candidates, Decision
 from kar_reader.documents.rendering import Rendered, html_text
 
-# Of a passage's BM25 score, against the log of its answer's. From 0.1 to 0.7 did as well on held-out articles.
-RELEVANCE_WEIGHT = 0.3
-
-Candidate = tuple[Rendered, float, Answer]  # A passage, its BM25 score, and what the reader made of it.
+if TYPE_CHECKING:
+    from kar_reader.documents.index import Hit
 
 
 @dataclass(frozen=True)
@@ -26,23 +23,23 @@ class DocumentAnswer(Answer):
     page: int | None = None
 
 
-def best_across(candidates: list[Candidate], alternatives: int) -> DocumentAnswer:
+def best_across(read: list[tuple["Hit", Candidates]], decide: Decision, alternatives: int) -> DocumentAnswer:
     """There is no answer if the reader abstains on every passage. Its best guesses are then the alternatives."""
-    ranked = []
-    for passage, relevance, answer in candidates:
-        if span := answer if answer.text else next(iter(answer.alternatives), None):
-            merit = RELEVANCE_WEIGHT * relevance + math.log(max(span.score, 1e-30))
-            ranked.append((bool(answer.text), merit, passage, span))
-    ranked.sort(key=lambda entry: entry[:2], reverse=True)
+
+    def merit(entry: tuple["Hit", Candidates]) -> tuple[bool, float]:
+        hit, found = entry
+        return not decide.abstains(found), hit.relevance + found.evidence
+
+    ranked = sorted(((hit, found) for hit, found in read if found.spans), key=merit, reverse=True)
     places: dict[tuple[str | None, int], DocumentAnswer] = {}
-    for _, _, passage, span in ranked:
+    for hit, found in ranked:
         if len(places) <= alternatives:
-            found = _located(passage, span)
-            places.setdefault((found.file, found.sentence_start), found)  # Passages can share a heading.
+            answer = _located(hit.passage, decide.of_span(found.spans[0], found))
+            places.setdefault((answer.file, answer.sentence_start), answer)  # Passages can share a heading.
     answers = tuple(places.values())
-    if ranked and ranked[0][0]:
+    if ranked and not decide.abstains(ranked[0][1]):
         return dataclasses.replace(answers[0], alternatives=answers[1:])
-    surest = min((answer.score for _, _, answer in candidates), default=1.0)
+    surest = min((decide.answer(found).score for _, found in read), default=1.0)
     return DocumentAnswer("", 0, 0, surest, answers[:alternatives])
 
 
@@ -63,10 +60,3 @@ def _located(passage: Rendered, span: Answer) -> DocumentAnswer:
     return DocumentAnswer(
         text(start, end), start, end, span.score, (), text(*sentence), sentence[0], document.name, line, page
     )
-
-
-def plain(answer: Answer) -> Answer:
-    """Without a file."""
-    fields: dict[str, Any] = {field.name: getattr(answer, field.name) for field in dataclasses.fields(Answer)}
-    fields["alternatives"] = tuple(map(plain, answer.alternatives))
-    return Answer(**fields)

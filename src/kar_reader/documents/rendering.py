@@ -83,7 +83,7 @@ class Rendered:
     """Blank lines part the pieces, so that no answer runs from one into the next."""
 
     def __init__(self, document: Document, pieces: Sequence[Piece]) -> None:
-        self.document = document
+        self.document, self.pieces = document, pieces
         self._runs: list[tuple[Run, Piece]] = []
         self._places: list[int] = []  # Where each run starts in `text`.
         parts, size = [], 0
