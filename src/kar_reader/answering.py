@@ -11,7 +11,7 @@ from kar_reader.data.repairs import note_unused_columns, read_corpus, report_rea
 from kar_reader.decoding.answers import Answer, Candidates, Decision, candidates_of
 from kar_reader.decoding.calibration import mean_calibration
 from kar_reader.decoding.distributions import average
-from kar_reader.documents.answers import DocumentAnswer, best_across
+from kar_reader.documents.answers import DocumentAnswer, best_across, passages_to_read
 from wnenrich import InputError, Question, Record, SettingsError
 from wnenrich.toolkit import PathLike
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from kar_reader.reader import Reader
 
 MOST_ALTERNATIVES = 1000
-CANDIDATES = 5  # The passages that are read for a question on documents.
 _SEARCHED_TOGETHER = 500
 
 
@@ -67,12 +66,10 @@ class Answerer(ABC):
             if not isinstance(question, str):
                 raise InputError("A question must be a string.")
             check_lengths([Question(question)])
-            found.append((question, documents.passages.search(question, max(CANDIDATES, 1 + alternatives))))
+            found.append((question, passages_to_read(documents.passages, question, alternatives)))
         pairs = [(hit.passage.text, question) for question, hits in found for hit in hits]
         read, decide = self._candidates_for(pairs, 0), self._decision(always_answer)
-        return [
-            best_across([(hit, next(read)) for hit in hits], decide.among(len(hits)), alternatives) for _, hits in found
-        ]
+        return [best_across([(hit, next(read)) for hit in hits], decide, alternatives) for _, hits in found]
 
     def predict(
         self,

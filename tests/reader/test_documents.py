@@ -13,7 +13,7 @@ import kar_reader
 import wnenrich
 from helpers import assert_refused, command, write_squad
 from kar_reader.decoding.answers import Candidates, Decision, Span
-from kar_reader.documents.answers import best_across
+from kar_reader.documents.answers import best_across, passages_to_read
 from kar_reader.documents.excerpts import Excerpt
 from kar_reader.documents.files import Document
 from kar_reader.documents.index import PassageIndex
@@ -231,6 +231,21 @@ def test_passages_compete_by_their_odds_against_no_answer_if_the_reader_has_any(
         for hit, log_probability, none in zip(index.search("Who eats?", 2), (-0.5, -2), nones, strict=True)
     ]
     assert best_across(read, Decision(None), 0).text == expected
+
+
+def test_a_passage_far_behind_in_the_search_is_read_only_for_alternatives():
+    texts = ["Pigs eat ripe acorns under old oaks.", *(f"Cows {number} eat." for number in range(30))]
+    index = PassageIndex.of([Document(str(number), "text", text) for number, text in enumerate(texts)])
+    question = "Who eats ripe acorns under old oaks?"
+    assert [len(passages_to_read(index, question, more)) for more in (0, 1, 7)] == [1, 2, 8]
+    assert len(passages_to_read(index, "Who eats?", 0)) == 5
+    hits = passages_to_read(index, question, 1)
+    read = [
+        (hit, Candidates(hit.passage.text, [Span(-1, 0, 4, (0, 9))], none))
+        for hit, none in zip(hits, (-2, -99), strict=True)
+    ]
+    answer = best_across(read, Decision(0.0), 1)
+    assert [answer.text, *(other.text for other in answer.alternatives)] == ["Pigs", "Cows"]
 
 
 def test_a_question_that_the_files_do_not_answer_gets_none(bundled, folder):
