@@ -8,6 +8,7 @@ import toy
 import wnenrich
 from helpers import EXAMPLE, assert_refused, python
 from kar_reader.card import load_checkpoint
+from kar_reader.data.vectors import BUNDLED
 from kar_reader.models import PRESETS
 
 WITHOUT_TORCH = ["-c", "import sys; sys.modules['torch'] = sys.modules['onnx'] = None; import kar_reader.__main__"]
@@ -31,6 +32,15 @@ def test_each_model_gives_torchs_answers_through_onnx(model, task, encoder, spac
 def test_int8_is_left_if_it_costs_too_much(run, tmp_path, monkeypatch):
     monkeypatch.setattr("kar_reader.training.export.MOST_F1_LOST", -1)
     assert kar_reader.export(shutil.copytree(run, tmp_path / "run"))["precision"] == "float32"
+
+
+def test_exporting_leaves_the_programs_logging_as_it_was(tmp_path):
+    script = (
+        "import logging, sys, kar_reader; logging.disable(logging.INFO); "
+        "kar_reader.export(sys.argv[1], precision='int8'); print(logging.root.handlers, logging.root.manager.disable)"
+    )
+    done = python("-c", script, shutil.copytree(BUNDLED, tmp_path / "run"))
+    assert done.stdout == "[] 20\n" and "pre-processing" not in done.stderr
 
 
 def test_an_export_answers_without_torch_until_its_run_changes(run, task, tmp_path):

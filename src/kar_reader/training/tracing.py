@@ -85,7 +85,8 @@ def quantised(graph: bytes) -> bytes:
     if not chosen:
         return graph
     with tempfile.TemporaryDirectory() as folder:
-        logging.disable(logging.WARNING)  # It recommends steps that do not apply here, on the root logger.
+        # It recommends steps that do not apply here, and would give the root logger a handler to print them.
+        logging.root.addHandler(silence := logging.NullHandler())
         try:
             target = Path(folder, "int8.onnx")
             quantize_dynamic(
@@ -98,7 +99,7 @@ def quantised(graph: bytes) -> bytes:
                 nodes_to_quantize=chosen,
             )
         finally:
-            logging.disable(logging.NOTSET)
+            logging.root.removeHandler(silence)
         return target.read_bytes()
 
 
